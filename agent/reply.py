@@ -1,0 +1,42 @@
+"""What the agent answers. All of it is plain text; each channel escapes and formats it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agent.wording import Language
+
+Action = Literal["answer", "clarify", "refuse", "chat"]
+
+
+@dataclass(frozen=True)
+class Citation:
+    doc: str
+    heading: str  # "Travel policy > Hotels", with the page if there is one
+    quote: str
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class Found:
+    doc: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    action: Action
+    language: Language
+    body: str  # the quotes, each followed by its number "[1]", and any notes; or the question, refusal or greeting
+    citations: tuple[Citation, ...] = ()  # the first is [1]
+    options: tuple[str, ...] = ()  # sending one back as the next message continues the question
+    passages: tuple[Found, ...] = ()  # what search found, best first
+    document_ids: tuple[int, ...] = ()  # every document that any of this was made from
+    choice: str | None = None  # a country, office or role that the asker just chose, to be remembered
+    llm_calls: int = 0
+
+    @property
+    def text(self) -> str:
+        """The whole reply, for a place without buttons or links."""
+        options = (f"{number}. {option}" for number, option in enumerate(self.options, 1))
+        sources = (f"[{number}] {citation.heading}" for number, citation in enumerate(self.citations, 1))
+        return "\n\n".join(filter(None, (self.body, "\n".join(options), "\n".join(sources))))

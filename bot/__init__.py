@@ -1,0 +1,1 @@
+"""Where people meet Footnote: channels, turns, scheduled jobs, the command line and the wiring."""

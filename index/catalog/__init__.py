@@ -1,0 +1,1 @@
+"""The SQL record of documents, from which both search indexes are built."""

@@ -1,0 +1,1 @@
+"""Keyword and vector search, fused and reranked."""

@@ -1,0 +1,1 @@
+"""Blocks become passages, along the document's own structure."""
