@@ -20,4 +20,5 @@ def say(key: str, language: Language, **values: object) -> str:
 
 @cache
 def _catalogue() -> dict[str, dict[str, str]]:
-    return tomllib.loads(files(__name__).joinpath("messages.toml").read_text(encoding="utf-8"))
+    parts = (part for part in files(__name__).iterdir() if part.name.endswith(".toml"))
+    return {key: message for part in parts for key, message in tomllib.loads(part.read_text("utf-8")).items()}
