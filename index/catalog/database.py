@@ -2,12 +2,16 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Engine, MetaData, create_engine, event
+from filelock import FileLock
+from sqlalchemy import Connection, Engine, MetaData, Table, create_engine, event, func, select
+from sqlalchemy.dialects import postgresql, sqlite
 
 metadata = MetaData(
     naming_convention={
@@ -18,6 +22,8 @@ metadata = MetaData(
     }
 )
 
+_MIGRATION_LOCK = 0x466F6F74
+
 
 def open_database(url: str) -> Engine:
     engine = create_engine(url, json_serializer=partial(json.dumps, ensure_ascii=False), hide_parameters=True)
@@ -25,12 +31,34 @@ def open_database(url: str) -> Engine:
         event.listen(engine, "connect", _configure_sqlite)
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    with engine.begin() as connection:
+    with _migration(engine) as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
     return engine
 
 
+def upsert(engine: Engine, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that takes ON CONFLICT clauses."""
+    return sqlite.insert(table) if engine.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+@contextmanager
+def _migration(engine: Engine) -> Iterator[Connection]:
+    """One process at a time changes the schema, and wholly or not at all."""
+    if engine.dialect.name == "sqlite":
+        # SQLite's own lock is not enough: it does not wait while another process turns WAL on.
+        with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+    else:
+        with engine.begin() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            yield connection
+
+
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # A transaction begins at its first write, by waiting for the write lock, so no read lock is ever upgraded.
+    # As on PostgreSQL, what was read before that write may have changed: write first, or write conditionally.
+    connection.isolation_level = "IMMEDIATE"
     for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")

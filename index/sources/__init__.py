@@ -1,0 +1,1 @@
+"""Where documents are kept: folders, object stores and web sites."""

@@ -1,0 +1,101 @@
+"""The configured sources of documents."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[tuple[_Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class SourceConfig(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    id: Annotated[str, StringConstraints(pattern=r"^[\w.-]+$")]
+    url: _Text  # a folder, an fsspec URL, or the page at which a web source starts
+    include: Texts = ()  # gitignore patterns; everything if there are none
+    exclude: Texts = ()
+    readers: Texts | None = None  # None is everyone, an empty list nobody
+    poll_seconds: float | None = Field(None, gt=0)
+
+    options: dict[str, Any] = Field({}, repr=False)  # for the fsspec file system
+
+    allow: Texts = ()  # URLs under which pages may be fetched; by default the start page's folder
+    token: SecretStr | None = None
+    token_env: str | None = None
+    token_scheme: Literal["Bearer", "Basic", "Token"] = "Bearer"
+    max_depth: int = Field(3, ge=0)
+    max_pages: int = Field(500, ge=1)
+
+    @property
+    def kind(self) -> Literal["folder", "fsspec", "web"]:
+        if _is_web(self.url):
+            return "web"
+        return "fsspec" if "://" in self.url else "folder"
+
+    @property
+    def secret(self) -> str | None:
+        if self.token_env:
+            return os.environ.get(self.token_env)
+        return self.token.get_secret_value() if self.token else None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.token_env and not self.secret:
+            raise ValueError(f"token_env names {self.token_env}, which is not set in the environment")
+        if self.kind != "web" and (self.allow or self.secret):
+            raise ValueError("allow and token are for http(s) sources only")
+        if self.kind != "folder" and urlsplit(self.url).password:
+            raise ValueError("url holds a password, which would be shown in reports; use token_env or options")
+        if not all(map(_is_web, self.allow)):
+            raise ValueError("each entry of allow must start with http:// or https://")
+        return self
+
+
+def load_sources(path: Path) -> list[SourceConfig]:
+    """Reads a TOML file of [[source]] tables. A relative folder is taken from the file's own folder."""
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path} cannot be read: {error}") from error
+    tables = content.pop("source", None)
+    if content or not isinstance(tables, list):
+        raise ValueError(f"{path} must hold [[source]] tables and nothing else")
+    sources: dict[str, SourceConfig] = {}
+    for number, table in enumerate(tables, 1):
+        try:
+            source = SourceConfig.model_validate(table)
+        except ValidationError as error:
+            raise ValueError(f"{path}, source {number}: {explain(error)}") from None
+        if source.id in sources:
+            raise ValueError(f"{path}: two sources have the id {source.id!r}")
+        if source.kind == "folder":
+            source = source.model_copy(update={"url": str(path.parent / Path(source.url).expanduser())})
+        sources[source.id] = source
+    return list(sources.values())
+
+
+def explain(error: ValidationError) -> str:
+    """Each wrong key with its fault, on one line."""
+    faults = []
+    for fault in error.errors():
+        message = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        faults.append(": ".join([*map(str, fault["loc"][:1]), message]))
+    return "; ".join(faults)
+
+
+def _is_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
