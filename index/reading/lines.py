@@ -10,8 +10,8 @@ _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _NUMERAL = "[〇零一二三四五六七八九十百千两0-9０-９]"
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
 _WRAP_IN_CJK = re.compile(f"(?<=[{_CJK}“”])\n(?=[{_CJK}“”])|(?<=[，。；：、（])\n")
-_BULLET = re.compile(r"(?:[-*+–] |[•◦▪■●○‣·\uf0a7\uf0b7\uf0d8] ?)(?=\S)")
-_LIST_NUMBER = re.compile(r"(?:\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{1,4})\)|\(\d{1,3}\)|[a-z]\.) ")
+_BULLET = re.compile(r"(?:[-*+–]\s+|[•◦▪■●○‣·\uf000-\uf0ff]\s*)(?=\S)")
+_LIST_NUMBER = re.compile(r"(?:\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{1,4})\)|\(\d{1,3}\)|[a-z]\.)\s")
 _SURE_MARKER = re.compile(
     rf"""{_BULLET.pattern} | 第{_NUMERAL}+(?:[编章节条]|部分)(?:之{_NUMERAL}+)?[\s【：:]
     | [（(]{_NUMERAL}{{1,3}}[）)] | {_NUMERAL}{{1,3}}[、．](?!\d) | [①-⑳] | \(?[a-z]\)\s
@@ -20,7 +20,7 @@ _SURE_MARKER = re.compile(
 )
 # These also begin wrapped lines: "by June / 30. Then", "依照 / 第五条的规定".
 _LIKELY_MARKER = re.compile(
-    rf"""{_LIST_NUMBER.pattern.replace(" ", "[ ]")} | 第{_NUMERAL}+[编章节条] | [QA]\d{{0,3}}\.\s
+    rf"""{_LIST_NUMBER.pattern} | 第{_NUMERAL}+[编章节条] | [QA]\d{{0,3}}\.\s
     | \d{{1,3}}(?:\.\d{{1,2}})+\.?\s[A-Z{_CJK}] | \d{{1,3}}[.）][{_CJK}] | (?:Article|Section|Clause|Step)\s\d""",
     re.X,
 )
