@@ -1,0 +1,1 @@
+"""Scores the agent on a set of labelled questions."""
