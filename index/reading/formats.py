@@ -17,6 +17,8 @@ _READERS = {
         "markdown:read_markdown": ".md .markdown",
         "plain:read_plain": ".txt .text",
         "html:read_html": ".html .htm .xhtml",
+        "delimited:read_delimited": ".csv .tsv",
+        "office.dispatch:read_office": ".docx .docm .xlsx .xlsm .pptx .pptm .ppsx .doc .xls .ppt .odt .ods .odp .rtf",
     }.items()
     for extension in extensions.split()
 }
