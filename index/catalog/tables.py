@@ -30,7 +30,7 @@ sources = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("url", Text, nullable=False),
-    Column("identity", Text),  # of the folder in which files were last seen; tells an emptied one from an unmounted one
+    Column("memory", JSON, nullable=False),  # how it looked when it could last be listed
     Column("indexed", Boolean, nullable=False),  # every file has been read once
     Column("problems", JSON, nullable=False),
 )

@@ -44,7 +44,12 @@ class SourceConfig(BaseModel):
     def kind(self) -> Literal["folder", "fsspec", "web"]:
         if _is_web(self.url):
             return "web"
-        return "fsspec" if "://" in self.url else "folder"
+        return "fsspec" if "://" in self.url.removeprefix("file://") else "folder"
+
+    @property
+    def location(self) -> str:
+        """The same for all ways of writing one folder's path."""
+        return str(_folder(self.url).absolute()) if self.kind == "folder" else self.url
 
     @property
     def secret(self) -> str | None:
@@ -83,7 +88,7 @@ def load_sources(path: Path) -> list[SourceConfig]:
         if source.id in sources:
             raise ValueError(f"{path}: two sources have the id {source.id!r}")
         if source.kind == "folder":
-            source = source.model_copy(update={"url": str(path.parent / Path(source.url).expanduser())})
+            source = source.model_copy(update={"url": str(path.parent / _folder(source.url))})
         sources[source.id] = source
     return list(sources.values())
 
@@ -93,8 +98,12 @@ def explain(error: ValidationError) -> str:
     faults = []
     for fault in error.errors():
         message = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
-        faults.append(": ".join([*map(str, fault["loc"][:1]), message]))
+        faults.append(": ".join([*(key for key in fault["loc"] if isinstance(key, str)), message]))
     return "; ".join(faults)
+
+
+def _folder(url: str) -> Path:
+    return Path(url.removeprefix("file://")).expanduser()
 
 
 def _is_web(url: str) -> bool:

@@ -22,7 +22,7 @@ def upgrade() -> None:
         "sources",
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("url", sa.Text, nullable=False),
-        sa.Column("identity", sa.Text),
+        sa.Column("memory", sa.JSON, nullable=False),
         sa.Column("indexed", sa.Boolean, nullable=False),
         sa.Column("problems", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_sources"),

@@ -1,0 +1,214 @@
+"""Keeps the catalog in step with the sources.
+
+Surveying, reading and committing run side by side, so a deletion or a new rule never waits for a file being read.
+"""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from sqlalchemy import Engine
+
+from index.ingestion.backlog import Backlog
+from index.ingestion.extract import Extract
+from index.ingestion.lineage import restricted_namesakes
+from index.ingestion.outcome import Job, Outcome, attempt
+from index.ingestion.reader import Reader
+from index.ingestion.recording import record
+from index.ingestion.sighting import time_to_settle
+from index.ingestion.survey import Surveyor, adopt
+from index.ingestion.writer import BATCH_SIZE
+from index.sources.config import SourceConfig
+from index.sources.folder import FolderSource
+from index.sources.opening import POLL_SECONDS, open_source
+
+log = logging.getLogger(__name__)
+_T = TypeVar("_T")
+
+RETRY_SECONDS = 5
+_IDLE_SECONDS = 60
+_GATHER_SECONDS = 0.05
+_SCAN_ROUNDS = 3
+
+
+class Ingester:
+    def __init__(self, engine: Engine, sources: Sequence[SourceConfig], on_change: Callable[[], None]) -> None:
+        if len({source.id for source in sources}) < len(sources):
+            raise ValueError("two sources have the same id")
+        self.first_pass_done = False
+        self._engine = engine
+        self._on_change = on_change
+        self._surveyors = {config.id: Surveyor(engine, config, open_source(config)) for config in sources}
+        self._due = {config.id: asyncio.Event() for config in sources}
+        self._backlog = Backlog()
+        self._outcomes: asyncio.Queue[Outcome] = asyncio.Queue(BATCH_SIZE)
+        cores = min(os.cpu_count() or 1, 4)
+        self._readers = {Reader(): large for large in [False] * cores + [True] * max(1, cores // 2)}
+        # Threads of its own: they wait on files for minutes, which must not use up those that serve questions.
+        self._threads = ThreadPoolExecutor(len(self._readers) + 2 * len(sources) + 2, "ingestion")
+
+    @property
+    def pending(self) -> int:
+        """Files seen but not yet read."""
+        return len(self._backlog)
+
+    async def scan(self) -> None:
+        """One full pass over all sources. Not to be used while `watch` runs."""
+        await self._adopt()
+        due = list(self._surveyors)
+        for _ in range(_SCAN_ROUNDS):  # again for files that changed while they were read
+            await asyncio.gather(*map(self._survey, due))
+            async with self._running(self._reading_loops()) as loops:
+                drained: asyncio.Future[Any] = asyncio.create_task(self._backlog.drained.wait())
+                done, _ = await asyncio.wait([drained, *loops], return_when=asyncio.FIRST_COMPLETED)
+                drained.cancel()
+                for task in done:
+                    task.result()
+            due = [source for source, event in self._due.items() if event.is_set()]
+        await self._note_drained()
+
+    async def watch(self) -> None:
+        """Runs until cancelled."""
+        await _persist(self._adopt)
+        surveyed = {source: asyncio.Event() for source in self._surveyors}
+        loops = [partial(self._poll, source, event) for source, event in surveyed.items()]
+        loops += [partial(self._listen, source) for source in self._surveyors]
+        async with self._running([partial(_persist, loop) for loop in loops]):
+            with suppress(TimeoutError):  # what is restricted anywhere should be known before anything is read
+                async with asyncio.timeout(RETRY_SECONDS):
+                    await asyncio.gather(*(event.wait() for event in surveyed.values()))
+            async with self._running([partial(_persist, loop) for loop in self._reading_loops()]):
+                await asyncio.gather(*(event.wait() for event in surveyed.values()))
+                while True:
+                    await self._backlog.drained.wait()
+                    await _persist(self._note_drained)
+                    await asyncio.sleep(RETRY_SECONDS)
+
+    async def close(self) -> None:
+        """Cancel `watch` first."""
+        for reader in self._readers:
+            await asyncio.to_thread(reader.close)
+        for surveyor in self._surveyors.values():
+            await asyncio.to_thread(surveyor.source.close)
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+
+    async def _adopt(self) -> None:
+        configs = [surveyor.config for surveyor in self._surveyors.values()]
+        await self._in_thread(adopt, self._engine, configs, _from_thread(self._on_change))
+
+    async def _survey(self, source: str) -> None:
+        self._due[source].clear()
+        self._backlog.add(await self._in_thread(self._surveyors[source].survey, _from_thread(self._on_change)))
+
+    async def _poll(self, source: str, surveyed: asyncio.Event) -> None:
+        surveyor = self._surveyors[source]
+        while True:
+            started = time.monotonic()
+            await self._survey(source)
+            surveyed.set()
+            interval = surveyor.config.poll_seconds or POLL_SECONDS[surveyor.config.kind]
+            with suppress(TimeoutError):
+                async with asyncio.timeout(max(interval, 4 * (time.monotonic() - started))):
+                    await self._due[source].wait()
+
+    async def _listen(self, source: str) -> None:
+        folder = self._surveyors[source].source
+        stop = threading.Event()
+        try:
+            while isinstance(folder, FolderSource):
+                with suppress(OSError, RuntimeError):  # polling covers a folder that cannot be watched
+                    await self._in_thread(folder.watch, _from_thread(self._due[source].set), stop)
+                await asyncio.sleep(_IDLE_SECONDS)
+        finally:
+            stop.set()
+
+    def _reading_loops(self) -> list[Callable[[], Awaitable[None]]]:
+        return [self._commit, *(partial(self._read, reader, large) for reader, large in self._readers.items())]
+
+    async def _read(self, reader: Reader, large: bool) -> None:
+        while True:
+            try:
+                async with asyncio.timeout(_IDLE_SECONDS):
+                    job = await self._backlog.take(large=large)
+            except TimeoutError:
+                await self._in_thread(reader.rest)
+                continue
+            handed_on = False
+            try:
+                if outcome := await self._in_thread(self._attempt, job, reader):
+                    await self._outcomes.put(outcome)
+                    handed_on = True
+            finally:
+                if not handed_on:
+                    self._backlog.finish(job)
+                    self._due[job.source_id].set()
+
+    def _attempt(self, job: Job, reader: Reader) -> Outcome | None:
+        """None if the file was caught while it was being saved."""
+        source = self._surveyors[job.source_id].source
+        time.sleep(time_to_settle(job.file))
+        outcome = attempt(job, source, reader, self._engine)
+        if not job.is_new and not isinstance(outcome.result, Extract):
+            time.sleep(time_to_settle(job.file, patience=3))
+        return outcome if source.is_current(job.file) else None
+
+    async def _commit(self) -> None:
+        while True:
+            batch = [await self._outcomes.get()]
+            try:
+                await asyncio.sleep(_GATHER_SECONDS)
+                batch += [self._outcomes.get_nowait() for _ in range(self._outcomes.qsize())]
+                await self._in_thread(self._record, [outcome for outcome in batch if self._backlog.holds(outcome.job)])
+                self._on_change()
+            finally:
+                for outcome in batch:
+                    self._backlog.finish(outcome.job)
+
+    def _record(self, outcomes: Sequence[Outcome]) -> None:
+        # A file may have been moved here from a source that has not been surveyed since.
+        with self._engine.connect() as connection:
+            namesakes = restricted_namesakes(connection, [outcome.job.path for outcome in outcomes])
+        departed = [document for document, source, path in namesakes if self._surveyors[source].has_lost(path)]
+        record(self._engine, outcomes, departed)
+
+    async def _note_drained(self) -> None:
+        for surveyor in self._surveyors.values():
+            await self._in_thread(surveyor.note_indexed)
+        if not self.first_pass_done:
+            self.first_pass_done = True
+            self._on_change()
+
+    async def _in_thread(self, function: Callable[..., _T], *arguments: object) -> _T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+
+    @asynccontextmanager
+    async def _running(
+        self, loops: Sequence[Callable[[], Awaitable[None]]]
+    ) -> AsyncIterator[list[asyncio.Future[None]]]:
+        tasks = [asyncio.ensure_future(loop()) for loop in loops]
+        try:
+            yield list(tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _from_thread(callback: Callable[[], None]) -> Callable[[], object]:
+    return partial(asyncio.get_running_loop().call_soon_threadsafe, callback)
+
+
+async def _persist(work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            return await work()
+        except Exception:
+            log.exception("Ingestion failed, and tries again in %s seconds", RETRY_SECONDS)
+            await asyncio.sleep(RETRY_SECONDS)

@@ -1,0 +1,94 @@
+"""Recognises a document that turns up in another place, so that its restrictions come along."""
+
+import time
+from collections import Counter
+from collections.abc import Collection
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from index.catalog.tables import documents, marks
+from index.ingestion.entry import Entry
+from index.ingestion.restrictions import Rule
+from index.sources.listing import name_of
+
+MOVE_SECONDS = 600  # a document that is back within this time is the same one, with its history
+SUSPICION_SECONDS = 7 * 24 * 3600  # for this long, a faint likeness to a restricted document that went is enough
+
+_BYTES = "bytes:"
+_MARKS_OF = select(marks.c.mark).where(marks.c.document_id == bindparam("document"))
+_BEARERS = select(marks).where(marks.c.mark.in_(bindparam("marks", expanding=True)))
+
+
+def update_marks(connection: Connection, entry: Entry) -> None:
+    stored = set(connection.scalars(_MARKS_OF, {"document": entry.id}))
+    wanted: set[str] = set()
+    if entry.restrictions.rules:
+        wanted = {_name_mark(entry.path), *entry.reading.sketch, *(mark for mark in stored if mark.startswith(_BYTES))}
+        if entry.content_hash:
+            wanted.add(_BYTES + entry.content_hash)
+    if stored - wanted:
+        connection.execute(delete(marks).where(marks.c.document_id == entry.id, marks.c.mark.in_(stored - wanted)))
+    if wanted - stored:
+        connection.execute(insert(marks), [{"mark": mark, "document_id": entry.id} for mark in wanted - stored])
+
+
+def moved_from(connection: Connection, entry: Entry, content_hash: str) -> Entry | None:
+    """The document with these bytes that has just gone from elsewhere."""
+    just_gone = documents.c.gone_at > time.time() - MOVE_SECONDS
+    return max(
+        Entry.load(connection, (documents.c.content_hash == content_hash) & just_gone),
+        key=lambda gone: (name_of(gone.path) == name_of(entry.path), gone.gone_at, bool(gone.restrictions.rules)),
+        default=None,
+    )
+
+
+def restricted_namesakes(connection: Connection, paths: Collection[str]) -> list[tuple[int, str, str]]:
+    """The id, source and path of restricted documents that have one of these names and are thought to be in place."""
+    query = select(documents.c.id, documents.c.source_id, documents.c.path).join(marks)
+    named = marks.c.mark.in_({_name_mark(path) for path in paths})
+    return [tuple(row) for row in connection.execute(query.where(named, documents.c.gone_at.is_(None)))]
+
+
+def inherited_rules(
+    connection: Connection,
+    entry: Entry,
+    content_hash: str,
+    sketch: Collection[str],
+    *,
+    departed: Collection[int],
+    first_indexing: bool,
+) -> list[Rule]:
+    """The rules of the restricted documents that this new content comes from.
+
+    `departed` are documents that have gone although the catalog does not say so yet. In a source's first indexing
+    nothing tells an edited copy from its original, so there a likeness counts only to documents that have gone.
+    """
+    exact, name = _BYTES + content_hash, _name_mark(entry.path)
+    # An edit of an open document does not make it a copy of its restricted look-alikes.
+    is_edit = 2 * len(set(sketch) & set(entry.reading.sketch)) > len(sketch)
+    hits = connection.execute(_BEARERS, {"marks": [exact] if is_edit else [exact, name, *sketch]}).all()
+    identical = {hit.document_id for hit in hits if hit.mark == exact}
+    namesakes = {hit.document_id for hit in hits if hit.mark == name}
+    shared = Counter(hit.document_id for hit in hits if hit.mark not in (exact, name))
+    alike = {document for document, count in shared.items() if 4 * count >= len(sketch)}
+    if not (candidates := (identical | namesakes | alike) - {entry.id}):
+        return []
+    since = max(time.time() - SUSPICION_SECONDS, entry.reading.at)
+    has_gone = (documents.c.gone_at > since) | documents.c.id.in_(departed)
+    gone = set(connection.scalars(select(documents.c.id).where(documents.c.id.in_(candidates), has_gone)))
+    candidates &= identical | gone | (set() if first_indexing else alike)
+
+    def is_origin(other: Entry) -> bool:
+        sizes = (len(sketch), len(other.reading.sketch))
+        if other.id in gone and (other.id in namesakes or 2 * shared[other.id] >= min(sizes)):
+            return True
+        return other.id in identical or 2 * shared[other.id] > max(sizes)
+
+    others = Entry.load(connection, documents.c.id.in_(candidates))
+    return [rule for other in others if is_origin(other) for rule in other.restrictions.rules]
+
+
+def _name_mark(path: str) -> str:
+    """Without the extension, which changes when a file is saved in another format."""
+    name = name_of(path).casefold()
+    return "name:" + (name.rpartition(".")[0] or name)
