@@ -1,0 +1,1 @@
+web: FOOTNOTE_HOST=0.0.0.0 footnote serve

@@ -1,0 +1,59 @@
+"""Commands carried out in this process, when no service has the data open."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from bot.cli.terminal import show, showing_progress
+from bot.operator_words import describe_progress, describe_reach, download_notice
+from bot.settings import Settings
+from bot.web.contract import Ask, reply_json
+from bot.wiring import Footnote, open_footnote
+from index.ingestion.report import report
+
+
+class Local:
+    def __init__(self, footnote: Footnote) -> None:
+        self.footnote = footnote
+
+    async def catch_up(self) -> None:
+        """Bring the indexes up to date with the documents, showing progress."""
+        before = await asyncio.to_thread(report, self.footnote.engine)
+        async with showing_progress(self._progress):
+            await self.footnote.library.refresh()
+        self.footnote.turns.can_answer.set()
+        after = await asyncio.to_thread(report, self.footnote.engine)
+        if not before.indexed or before.pending:
+            show(describe_reach(after), err=True)
+        for problem in after.source_problems:
+            show(f"{problem.source}: {problem.detail}", err=True, fg="yellow")
+
+    async def ask(self, ask: Ask) -> tuple[dict[str, Any], bool]:
+        """The reply's JSON, and whether the turn failed."""
+        if not self.footnote.turns.can_answer.is_set():
+            await self.catch_up()
+        message = ask.as_message("cli")
+        result = await self.footnote.turns.ask(message)
+        return reply_json(message.request_id, result.reply), result.outcome == "failed"
+
+    async def status(self) -> dict[str, Any]:
+        async with showing_progress(self._progress):
+            return await self.footnote.status()
+
+    async def reindex(self) -> dict[str, Any]:
+        async with showing_progress(self._progress):
+            await self.footnote.library.reindex()
+        return await self.status()
+
+    async def _progress(self) -> str:
+        progress = await self.footnote.library.progress()
+        return describe_progress(progress.ready, progress.reading, progress.indexing)
+
+
+@asynccontextmanager
+async def open_local(settings: Settings) -> AsyncIterator[Local]:
+    if notice := download_notice(settings.models):
+        show(notice, err=True)
+    async with open_footnote(settings) as footnote:
+        yield Local(footnote)

@@ -1,0 +1,66 @@
+"""Writes to the terminal. Documents and file names are other people's text, so no control character gets through."""
+
+import asyncio
+import json
+import logging
+import re
+import sys
+import time
+import warnings
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import click
+
+LINE_SECONDS = 10  # between lines of progress where they cannot overwrite each other
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def show(text: str = "", *, err: bool = False, **style: Any) -> None:
+    click.secho(_UNSAFE.sub("\ufffd", text), err=err, **style)
+
+
+def show_json(value: object) -> None:
+    click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False, indent=2)))
+
+
+def start_logging(*, as_service: bool) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_SafeFormatter("%(asctime)s %(levelname)s %(message)s" if as_service else "%(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    for package in ("bot", "agent", "index"):
+        logging.getLogger(package).setLevel(logging.INFO if as_service else logging.WARNING)
+    warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")  # SlackChannel has a fallback
+
+
+@asynccontextmanager
+async def showing_progress(describe: Callable[[], Awaitable[str]]) -> AsyncIterator[None]:
+    showing = asyncio.create_task(_spin(describe) if sys.stderr.isatty() else _print_lines(describe))
+    try:
+        yield
+    finally:
+        showing.cancel()
+        await asyncio.wait([showing])
+
+
+async def _spin(describe: Callable[[], Awaitable[str]]) -> None:
+    from rich.console import Console
+
+    start = time.monotonic()
+    with Console(stderr=True).status("", refresh_per_second=4) as status:
+        while True:
+            status.update(f"{await describe()} ({time.monotonic() - start:.0f} s)")
+            await asyncio.sleep(0.5)
+
+
+async def _print_lines(describe: Callable[[], Awaitable[str]]) -> None:
+    await asyncio.sleep(2)
+    while True:
+        show(await describe(), err=True)
+        await asyncio.sleep(LINE_SECONDS)
+
+
+class _SafeFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _UNSAFE.sub("\ufffd", super().format(record))

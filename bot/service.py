@@ -1,0 +1,78 @@
+"""`footnote serve`: binds the port, loads the rest, and stops in good order."""
+
+import asyncio
+import importlib
+import logging
+import secrets
+import signal
+from contextlib import aclosing, suppress
+
+from bot.data_folder import DataFolder, ServiceAddress
+from bot.settings import NO_DOCUMENTS, Settings, reveal, wrong
+from bot.setup_error import SetupError
+from bot.web.server import WebServer
+
+log = logging.getLogger(__name__)
+
+LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def serve(settings: Settings) -> None:
+    if not settings.docs and not settings.sources:
+        raise SetupError(NO_DOCUMENTS)
+    _check_slack_settings(settings)
+    folder = DataFolder(settings.data_dir)
+    with folder.claim() as other:
+        if other:
+            raise SetupError(
+                f"Footnote is already serving {folder.path}, at {other.url}. "
+                "Stop that one first, or give this one its own FOOTNOTE_DATA_DIR."
+            )
+        with suppress(asyncio.CancelledError):
+            asyncio.run(_serve(settings, folder))
+    log.info("Stopped.")
+
+
+async def _serve(settings: Settings, folder: DataFolder) -> None:
+    _cancel_on_signal()
+    host = LOOPBACK_OF.get(settings.host, settings.host)
+    address = ServiceAddress(f"http://{f'[{host}]' if ':' in host else host}:{settings.port}", secrets.token_hex())
+    async with aclosing(WebServer(reveal(settings.api_token), address.secret)) as server:
+        try:
+            await server.start(settings.host, settings.port)
+        except OSError as error:
+            raise SetupError(
+                f"Cannot listen on {settings.host}, port {settings.port} ({error.strerror}). "
+                "Change PORT or FOOTNOTE_HOST."
+            ) from None
+        folder.remember_docs(settings.docs)
+        folder.announce(address)
+        log.info("Listening on %s:%d, with data in %s.", settings.host, settings.port, folder.path)
+        await asyncio.to_thread(importlib.import_module, "bot.running")  # slow, and /healthz answers meanwhile
+        from bot.running import run
+
+        await run(settings, server)
+
+
+def _cancel_on_signal() -> None:
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task
+
+    def stop() -> None:
+        if not task.cancelling():  # some hosts send SIGTERM twice; the second must not cut the drain short
+            log.info("Stopping, after the replies under way.")
+            task.cancel()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, stop)
+
+
+def _check_slack_settings(settings: Settings) -> None:
+    for field, prefix in (("slack_bot_token", "xoxb-"), ("slack_app_token", "xapp-")):
+        if (token := reveal(getattr(settings, field))) and not token.startswith(prefix):
+            raise SetupError(wrong(field, f"it does not start with {prefix}"))
+    has_transport = settings.slack_app_token or settings.slack_signing_secret
+    if has_transport and not settings.slack_bot_token:
+        raise SetupError(wrong("slack_bot_token", "Slack is half set up without it"))
+    if settings.slack_bot_token and not has_transport:
+        raise SetupError(wrong("slack_app_token", "no message can arrive without it or SLACK_SIGNING_SECRET"))

@@ -1,0 +1,112 @@
+"""The HTTP server. It is light to import, so that the port is bound before the rest is loaded."""
+
+import asyncio
+import hmac
+import json
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from bot.web.contract import Ask, explain, reply_json
+
+if TYPE_CHECKING:
+    from bot.wiring import Footnote
+
+MAX_BODY_BYTES = 1 << 20
+STATUS_BY_OUTCOME = {"limited": 429, "failed": 500}
+
+_dumps = partial(json.dumps, ensure_ascii=False)
+
+
+class WebServer:
+    def __init__(self, api_token: str | None, local_secret: str) -> None:
+        self._api_token = api_token
+        self._local_secret = local_secret  # held by commands that can read the data folder
+        self._footnote: Footnote | None = None
+        self._started = asyncio.Event()
+        app = web.Application(client_max_size=MAX_BODY_BYTES)
+        app.router.add_get("/healthz", self._healthz)
+        app.router.add_get("/readyz", self._readyz)
+        app.router.add_post("/slack/events", self._slack_events)
+        app.router.add_post("/api/ask", self._api_ask)
+        app.router.add_post("/local/{command:ask|status|reindex}", self._local)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+
+    async def start(self, host: str, port: int) -> None:
+        await self._runner.setup()
+        await web.TCPSite(self._runner, host, port).start()
+
+    def hand_requests_to(self, footnote: "Footnote | None") -> None:
+        """Requests wait for the first call. After None they are turned away, to be sent again."""
+        self._footnote = footnote
+        self._started.set()
+
+    async def aclose(self) -> None:
+        self.hand_requests_to(None)
+        await self._runner.cleanup()
+
+    async def _healthz(self, request: web.Request) -> web.Response:
+        return web.json_response({"alive": True})
+
+    async def _readyz(self, request: web.Request) -> web.Response:
+        if self._footnote is None:
+            return web.json_response({"ready": False, "indexing": None, "reading": None}, status=503)
+        progress = await self._footnote.library.progress()
+        return web.json_response(asdict(progress), status=200 if progress.ready else 503)
+
+    async def _slack_events(self, request: web.Request) -> web.Response:
+        slack = (await self._running()).slack
+        if slack is None or not slack.takes_http:
+            raise _error(web.HTTPNotFound, "Slack over HTTP is off. Set SLACK_BOT_TOKEN and SLACK_SIGNING_SECRET.")
+        return await slack.handle_http(request)
+
+    async def _api_ask(self, request: web.Request) -> web.Response:
+        if self._api_token is None:
+            raise _error(web.HTTPNotFound, "The API is off. Set FOOTNOTE_API_TOKEN to turn it on.")
+        _require(self._api_token, request)
+        return await self._ask(request, "api")
+
+    async def _local(self, request: web.Request) -> web.Response:
+        _require(self._local_secret, request)
+        if request.match_info["command"] == "ask":
+            return await self._ask(request, "cli")
+        footnote = await self._running()
+        if request.match_info["command"] == "reindex":
+            await footnote.library.reindex()
+        return web.json_response(await footnote.status(), dumps=_dumps)
+
+    async def _ask(self, request: web.Request, channel: str) -> web.Response:
+        try:
+            message = Ask.model_validate_json((await request.read()).decode("utf-8-sig")).as_message(channel)
+        except ValidationError as error:
+            raise _error(web.HTTPBadRequest, explain(error)) from None
+        except UnicodeError:
+            raise _error(web.HTTPBadRequest, "body: Send JSON in UTF-8") from None
+        except web.HTTPRequestEntityTooLarge:
+            return web.json_response({"error": f"body: Send at most {MAX_BODY_BYTES} bytes"}, status=413)
+        result = await (await self._running()).turns.ask(message)
+        status = STATUS_BY_OUTCOME.get(result.outcome, 200)
+        headers = {"Retry-After": "60"} if status == 429 else None
+        body = reply_json(message.request_id, result.reply)
+        return web.json_response(body, status=status, headers=headers, dumps=_dumps)
+
+    async def _running(self) -> "Footnote":
+        await self._started.wait()
+        if self._footnote is None:
+            raise _error(web.HTTPServiceUnavailable, "The service is stopping. Send this again.")
+        return self._footnote
+
+
+def _require(token: str, request: web.Request) -> None:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(errors="replace"), token.encode()):
+        error = _error(web.HTTPUnauthorized, "Send the header 'Authorization: Bearer <FOOTNOTE_API_TOKEN>'.")
+        error.headers["WWW-Authenticate"] = "Bearer"
+        raise error
+
+
+def _error(kind: type[web.HTTPError], message: str) -> web.HTTPError:
+    return kind(text=_dumps({"error": message}), content_type="application/json")

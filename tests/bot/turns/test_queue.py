@@ -1,0 +1,118 @@
+import asyncio
+import itertools
+import time
+from dataclasses import replace
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from agent.question import Said
+from agent.reply import Found, Reply
+from bot.turns import memory
+from bot.turns.message import Message, Place
+from bot.turns.rate_limit import RateLimit
+from bot.turns.tables import choices, outbox, turns
+from index.catalog.database import metadata
+from tests.bot.scripted import running_bot
+
+PAY = Reply("answer", "en", "Level 5 earns 180,000", passages=(Found("pay.md", "180,000"),), document_ids=(7,))
+_ids = itertools.count()
+
+
+@pytest.fixture
+async def bot(tmp_path, agent, library):
+    async with running_bot(tmp_path, agent, library) as started:
+        yield started
+
+
+def message(text, user="slack:U1", conversation="c1", **fields):
+    return Message(f"r{next(_ids)}", user, Place("api", conversation), text, **fields)
+
+
+async def test_the_migration_makes_these_tables(bot):
+    names = {table.name for table in (turns, outbox, choices)}
+    options = {"include_object": lambda item, name, kind, *_: kind != "table" or name in names}
+    with bot.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
+
+
+async def test_a_repeated_request_id_gets_the_first_reply_but_only_for_its_user(bot, agent):
+    agent.replies["Pay?"], asked = PAY, message("Pay?")
+    first, again = await asyncio.gather(bot.turns.ask(asked), bot.turns.ask(replace(asked, text="Other")))
+    assert first.reply == again.reply == PAY
+    assert (await bot.turns.ask(replace(asked, user="slack:U2", text="Other"))).reply.body == "About Other"
+
+
+async def test_history_is_one_users_latest_turns_in_one_conversation(bot, agent):
+    for number in range(8):
+        await bot.turns.ask(message(f"q{number}"))
+    await bot.turns.ask(message("elsewhere", conversation="c2"))
+    await bot.turns.ask(message("someone else", user="slack:U2"))
+    assert agent.history() == []
+    await bot.turns.ask(message("now"))
+    assert agent.history() == ["q2", "q3", "q4", "q5", "q6", "q7"]
+    assert agent.questions[-1].history[-1] == Said("assistant", "About q7")
+    await bot.turns.ask(message("given", history=(Said("user", "as given"),)))
+    assert agent.history() == ["as given"]
+
+
+async def test_without_a_user_nothing_is_remembered_and_nobody_waits(bot, agent):
+    agent.replies["Canada"], slow = Reply("answer", "en", "20 days", choice="Canada"), agent.hold("slow")
+    waiting = asyncio.create_task(bot.turns.ask(message("slow", user=None)))
+    first = message("Canada", user=None)
+    await bot.turns.ask(first)
+    assert (await bot.turns.ask(replace(first, text="Leave?"))).reply.body == "About Leave?"
+    assert (agent.questions[-1].history, agent.questions[-1].choices, agent.questions[-1].audience) == ((), (), set())
+    slow.set()
+    await waiting
+
+
+async def test_a_reply_whose_document_was_withdrawn_is_neither_repeated_nor_history(bot, agent, library):
+    agent.replies["Pay?"], asked = PAY, message("Pay?")
+    library.readers[7] = {"slack:U1"}
+    for each in (message("Leave?"), asked, message("VPN?")):
+        await bot.turns.ask(each)
+    assert agent.history() == ["Leave?", "Pay?"]
+    library.readers[7] = {"slack:U2"}
+    assert "180,000" not in repr(await bot.turns.ask(asked))
+    await bot.turns.ask(message("and level 6?"))
+    assert agent.history() == ["VPN?"]
+
+
+async def test_choices_are_remembered_per_user_for_a_time(bot, agent, monkeypatch):
+    for choice in ("Canada", "Manager", "Canada"):
+        agent.replies[choice] = Reply("answer", "en", "20 days", choice=choice)
+        await bot.turns.ask(message(choice))
+    await bot.turns.ask(message("Leave?", conversation=None))
+    await bot.turns.ask(message("Leave?", user="slack:U2"))
+    monkeypatch.setattr(memory, "CHOICE_SECONDS", 0)
+    await bot.turns.ask(message("Leave?"))
+    assert [question.choices for question in agent.questions[-3:]] == [("Canada", "Manager"), (), ()]
+
+
+async def test_a_failing_turn_ends_in_an_apology_frees_the_queue_and_may_be_sent_again(bot, agent):
+    agent.replies["年假？"], asked = RuntimeError("inner detail"), message("年假？")
+    failed, following = await asyncio.gather(bot.turns.ask(asked), bot.turns.ask(message("next")))
+    assert failed.outcome == "failed" and failed.reply.body.startswith("抱歉")
+    assert asked.request_id in failed.reply.body and "inner detail" not in failed.reply.body
+    assert following.outcome == "answer" and agent.history() == []
+    agent.replies.clear()
+    assert (await bot.turns.ask(asked)).outcome == "answer"
+
+
+async def test_a_user_over_the_limit_is_told_so_and_others_are_not_held_up(tmp_path, agent, library):
+    async with running_bot(tmp_path, agent, library, per_minute=2) as bot:
+        first = message("1")
+        asked = [first, first, message("2"), message("3"), message("4", user="slack:U2")]
+        assert [(await bot.turns.ask(each)).outcome for each in asked] == ["answer"] * 3 + ["limited", "answer"]
+
+
+def test_the_allowance_comes_back_with_time(monkeypatch):
+    limit, now = RateLimit(10), 1000.0
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    assert sum(limit.allows("a") for _ in range(20)) == 10
+    now += 13
+    assert sum(limit.allows("a") for _ in range(20)) == 2
+    now += 3600
+    assert sum(limit.allows("a") for _ in range(20)) == 10

@@ -1,0 +1,62 @@
+"""What Slack refuses in a posted message, and what in one notifies people."""
+
+import re
+
+CALLS_PER_MINUTE = {
+    "chat.postEphemeral": 100,
+    "conversations.history": 50,
+    "conversations.info": 50,
+    "conversations.open": 50,
+    "conversations.replies": 50,
+    "reactions.add": 50,
+    "usergroups.list": 20,
+    "users.info": 100,
+}
+
+
+def refusal(message):
+    """Slack's error code for this chat.postMessage, or None."""
+    blocks = message.get("blocks") or []
+    if not message.get("text") and not blocks:
+        return "no_text"
+    if len(message.get("text", "")) > 4000:
+        return "msg_too_long"
+    if len(blocks) > 50 or not all(map(_is_valid, blocks)):
+        return "invalid_blocks"
+    if sum(len(text["text"]) for text in _texts(blocks)) > 13_000:
+        return "msg_blocks_too_long"
+    return None
+
+
+def notifies(message):
+    marked_up = [text for text in _texts(message.get("blocks") or []) if text["type"] == "mrkdwn"]
+    parsed = [text["text"] for text in marked_up if not text.get("verbatim")]
+    everything = [message.get("text", ""), *(text["text"] for text in marked_up)]
+    return any(re.search("<[!@]", text) for text in everything) or any(
+        re.search("@(here|channel|everyone)", text) for text in parsed
+    )
+
+
+def unfurls(message):
+    return message.get("unfurl_links") is not False or message.get("unfurl_media") is not False
+
+
+def _is_valid(block):
+    if block["type"] == "section":
+        return 1 <= len(block["text"]["text"]) <= 3000
+    elements = block.get("elements", [])
+    if block["type"] == "context":
+        return 1 <= len(elements) <= 10 and all(1 <= len(element["text"]) <= 3000 for element in elements)
+    return (
+        block["type"] == "actions"
+        and 1 <= len(elements) == len({button["action_id"] for button in elements}) <= 25
+        and all(1 <= len(button["text"]["text"]) <= 75 and len(button["value"]) <= 2000 for button in elements)
+    )
+
+
+def _texts(blocks):
+    for block in blocks:
+        if block["type"] == "section":
+            yield block["text"]
+        for element in block.get("elements", []):
+            yield element["text"] if element["type"] == "button" else element
