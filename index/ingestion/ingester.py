@@ -35,7 +35,7 @@ _T = TypeVar("_T")
 RETRY_SECONDS = 5
 _IDLE_SECONDS = 60
 _GATHER_SECONDS = 0.05
-_SCAN_ROUNDS = 3
+_ROUNDS = 3  # a pass comes back this often to files that changed while they were read
 
 
 class Ingester:
@@ -47,6 +47,7 @@ class Ingester:
         self._on_change = on_change
         self._surveyors = {config.id: Surveyor(engine, config, open_source(config)) for config in sources}
         self._due = {config.id: asyncio.Event() for config in sources}
+        self._surveyed = {config.id: asyncio.Event() for config in sources}  # all its changes are in the backlog
         self._backlog = Backlog()
         self._outcomes: asyncio.Queue[Outcome] = asyncio.Queue(BATCH_SIZE)
         cores = min(os.cpu_count() or 1, 4)
@@ -63,31 +64,26 @@ class Ingester:
         """One full pass over all sources. Not to be used while `watch` runs."""
         await self._adopt()
         due = list(self._surveyors)
-        for _ in range(_SCAN_ROUNDS):  # again for files that changed while they were read
+        for _ in range(_ROUNDS):
             await asyncio.gather(*map(self._survey, due))
-            async with self._running(self._reading_loops()) as loops:
-                drained: asyncio.Future[Any] = asyncio.create_task(self._backlog.drained.wait())
-                done, _ = await asyncio.wait([drained, *loops], return_when=asyncio.FIRST_COMPLETED)
-                drained.cancel()
-                for task in done:
-                    task.result()
-            due = [source for source, event in self._due.items() if event.is_set()]
+            async with _running(self._reading_loops()) as loops, _running([self._backlog.drained.wait]) as drained:
+                done, _ = await asyncio.wait(loops + drained, return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.gather(*done)  # raises what ended a loop
+            due = [source for source, surveyed in self._surveyed.items() if not surveyed.is_set()]
         await self._note_drained()
 
     async def watch(self) -> None:
         """Runs until cancelled."""
         await _persist(self._adopt)
-        surveyed = {source: asyncio.Event() for source in self._surveyors}
-        loops = [partial(self._poll, source, event) for source, event in surveyed.items()]
-        loops += [partial(self._listen, source) for source in self._surveyors]
-        async with self._running([partial(_persist, loop) for loop in loops]):
+        following = [partial(loop, source) for source in self._surveyors for loop in (self._poll, self._listen)]
+        async with _running([partial(_persist, loop) for loop in following]):
             with suppress(TimeoutError):  # what is restricted anywhere should be known before anything is read
-                async with asyncio.timeout(RETRY_SECONDS):
-                    await asyncio.gather(*(event.wait() for event in surveyed.values()))
-            async with self._running([partial(_persist, loop) for loop in self._reading_loops()]):
-                await asyncio.gather(*(event.wait() for event in surveyed.values()))
+                await asyncio.wait_for(self._all_surveyed(), RETRY_SECONDS)
+            async with _running([partial(_persist, loop) for loop in self._reading_loops()]):
                 while True:
-                    await self._backlog.drained.wait()
+                    for _ in range(_ROUNDS):
+                        await self._all_surveyed()
+                        await self._backlog.drained.wait()
                     await _persist(self._note_drained)
                     await asyncio.sleep(RETRY_SECONDS)
 
@@ -106,13 +102,17 @@ class Ingester:
     async def _survey(self, source: str) -> None:
         self._due[source].clear()
         self._backlog.add(await self._in_thread(self._surveyors[source].survey, _from_thread(self._on_change)))
+        self._surveyed[source].set()
 
-    async def _poll(self, source: str, surveyed: asyncio.Event) -> None:
+    async def _all_surveyed(self) -> None:
+        for surveyed in self._surveyed.values():
+            await surveyed.wait()
+
+    async def _poll(self, source: str) -> None:
         surveyor = self._surveyors[source]
         while True:
             started = time.monotonic()
             await self._survey(source)
-            surveyed.set()
             interval = surveyor.config.poll_seconds or POLL_SECONDS[surveyor.config.kind]
             with suppress(TimeoutError):
                 async with asyncio.timeout(max(interval, 4 * (time.monotonic() - started))):
@@ -147,8 +147,13 @@ class Ingester:
                     handed_on = True
             finally:
                 if not handed_on:
-                    self._backlog.finish(job)
-                    self._due[job.source_id].set()
+                    self._give_back(job)
+
+    def _give_back(self, job: Job) -> None:
+        """The next survey finds the file again."""
+        self._backlog.finish(job)
+        self._surveyed[job.source_id].clear()
+        self._due[job.source_id].set()
 
     def _attempt(self, job: Job, reader: Reader) -> Outcome | None:
         """None if the file was caught while it was being saved."""
@@ -166,10 +171,13 @@ class Ingester:
                 await asyncio.sleep(_GATHER_SECONDS)
                 batch += [self._outcomes.get_nowait() for _ in range(self._outcomes.qsize())]
                 await self._in_thread(self._record, [outcome for outcome in batch if self._backlog.holds(outcome.job)])
-                self._on_change()
-            finally:
+            except BaseException:
                 for outcome in batch:
-                    self._backlog.finish(outcome.job)
+                    self._give_back(outcome.job)
+                raise
+            for outcome in batch:
+                self._backlog.finish(outcome.job)
+            self._on_change()
 
     def _record(self, outcomes: Sequence[Outcome]) -> None:
         # A file may have been moved here from a source that has not been surveyed since.
@@ -188,17 +196,16 @@ class Ingester:
     async def _in_thread(self, function: Callable[..., _T], *arguments: object) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
-    @asynccontextmanager
-    async def _running(
-        self, loops: Sequence[Callable[[], Awaitable[None]]]
-    ) -> AsyncIterator[list[asyncio.Future[None]]]:
-        tasks = [asyncio.ensure_future(loop()) for loop in loops]
-        try:
-            yield list(tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+
+@asynccontextmanager
+async def _running(loops: Sequence[Callable[[], Awaitable[Any]]]) -> AsyncIterator[list[asyncio.Future[Any]]]:
+    tasks = [asyncio.ensure_future(loop()) for loop in loops]
+    try:
+        yield list(tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _from_thread(callback: Callable[[], None]) -> Callable[[], object]:

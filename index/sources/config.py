@@ -65,8 +65,9 @@ class SourceConfig(BaseModel):
             raise ValueError("allow and token are for http(s) sources only")
         if self.kind != "folder" and urlsplit(self.url).password:
             raise ValueError("url holds a password, which would be shown in reports; use token_env or options")
-        if not all(map(_is_web, self.allow)):
-            raise ValueError("each entry of allow must start with http:// or https://")
+        for address in (self.url, *self.allow) if self.kind == "web" else ():
+            if not (_is_web(address) and urlsplit(address).hostname and urlsplit(address).port != 0):
+                raise ValueError(f"{address} must start with http:// or https:// and a host")
         return self
 
 

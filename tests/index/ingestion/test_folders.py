@@ -1,15 +1,19 @@
+import io
 import os
 import shutil
 import unicodedata
 from datetime import date, datetime
 
 import pytest
+from msoffcrypto.format.ooxml import OOXMLFile
 from pydantic import TypeAdapter
 
 from index.ingestion import outcome, reader, recording
 from index.ingestion.report import Report, report
 from index.sources import folder
 from index.sources.config import SourceConfig
+from index.sources.tree import Folder
+from tests.sample_files import docx_file, word_paragraph
 
 LEAVE = "Annual leave is 15 days."
 HOTEL = "The hotel cap is 120 a night."
@@ -166,6 +170,17 @@ async def test_an_unreadable_subfolder_deletes_nothing_but_still_takes_new_rules
     assert stocked.texts() == {}
 
 
+async def test_a_drive_mounted_inside_the_folder_deletes_nothing_when_it_goes(stocked, monkeypatch):
+    with monkeypatch.context() as mounted:
+        mounted.setattr(folder, "Folder", lambda location, is_mount: Folder(location, is_mount=True))
+        await stocked.scan()
+    stocked.delete("travel/hotel.txt")
+    for _ in range(2):
+        await stocked.scan()
+        assert len(stocked.texts()) == 2
+        assert "travel: the drive that was mounted here is gone" in stocked.source_problems()
+
+
 async def test_a_source_that_is_removed_or_pointed_elsewhere_stops_answering(stocked, tmp_path):
     original = stocked.sources
     for sources in ([], [SourceConfig(id="docs", url=str(tmp_path / "not there"))]):
@@ -178,14 +193,7 @@ async def test_a_source_that_is_removed_or_pointed_elsewhere_stops_answering(sto
 
 
 def word_file(text):
-    import io
-
-    import docx
-
-    document, saved = docx.Document(), io.BytesIO()
-    document.add_paragraph(text)
-    document.save(saved)
-    return saved.getvalue()
+    return docx_file(word_paragraph(text))
 
 
 async def test_a_corrupt_file_keeps_its_last_good_version_with_its_date(drive):
@@ -214,10 +222,6 @@ async def test_an_emptied_file_is_withdrawn_and_damage_does_not_bring_it_back(dr
 
 
 async def test_an_encrypted_file_is_withdrawn(drive):
-    import io
-
-    from msoffcrypto.format.ooxml import OOXMLFile
-
     plain, locked = word_file(LEAVE), io.BytesIO()
     OOXMLFile(io.BytesIO(plain)).encrypt("password", locked)
     for content in (plain, locked.getvalue()):
