@@ -47,10 +47,9 @@ def approve(engine: Engine, path: str) -> list[Approval]:
 
 def _covers(wanted: str, source: str, source_url: str, path: str) -> bool:
     wanted = unicodedata.normalize("NFC", wanted)
-    spellings = [(path, wanted.removeprefix(f"{source}:")), (f"{source_url}/{path}", wanted)]
-    return bool(wanted) and any(
-        PurePosixPath(full).is_relative_to(start) for full, start in spellings[: 1 + ("/" in wanted)]
-    )
+    if wanted.startswith(f"{source_url}/") or wanted == source_url:
+        wanted = "./" + wanted.removeprefix(source_url)
+    return bool(wanted) and PurePosixPath(path).is_relative_to(wanted.removeprefix(f"{source}:"))
 
 
 def _standing(entry: Entry) -> str:

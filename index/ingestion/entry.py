@@ -60,9 +60,16 @@ class Entry:
     def load(cls, connection: Connection, condition: ColumnElement[bool]) -> list[Self]:
         return [
             cls(
-                *(row.id, row.source_id, row.path, Placement.model_validate(row.placement)),
-                *(row.stamp, row.content_hash, row.gone_at, row.approved),
-                *(Reading.model_validate(row.reading), Restrictions.model_validate(row.restrictions)),
+                id=row.id,
+                source_id=row.source_id,
+                path=row.path,
+                placement=Placement.model_validate(row.placement),
+                stamp=row.stamp,
+                content_hash=row.content_hash,
+                gone_at=row.gone_at,
+                approved=row.approved,
+                reading=Reading.model_validate(row.reading),
+                restrictions=Restrictions.model_validate(row.restrictions),
             )
             for row in connection.execute(select(documents).where(condition))
         ]

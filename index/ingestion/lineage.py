@@ -1,7 +1,7 @@
 """Recognises a document that turns up in another place, so that its restrictions come along."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
@@ -64,27 +64,34 @@ def inherited_rules(
     nothing tells an edited copy from its original, so there a likeness counts only to documents that have gone.
     """
     exact, name = _BYTES + content_hash, _name_mark(entry.path)
-    # An edit of an open document does not make it a copy of its restricted look-alikes.
-    is_edit = 2 * len(set(sketch) & set(entry.reading.sketch)) > len(sketch)
-    hits = connection.execute(_BEARERS, {"marks": [exact] if is_edit else [exact, name, *sketch]}).all()
-    identical = {hit.document_id for hit in hits if hit.mark == exact}
-    namesakes = {hit.document_id for hit in hits if hit.mark == name}
-    shared = Counter(hit.document_id for hit in hits if hit.mark not in (exact, name))
-    alike = {document for document, count in shared.items() if 4 * count >= len(sketch)}
-    if not (candidates := (identical | namesakes | alike) - {entry.id}):
+    borne: dict[int, set[str]] = defaultdict(set)
+    for hit in connection.execute(_BEARERS, {"marks": [exact, name, *sketch]}):
+        borne[hit.document_id].add(hit.mark)
+    candidates = [other for other, found in borne.items() if found & {exact, name} or 4 * len(found) >= len(sketch)]
+    if not candidates:
         return []
     since = max(time.time() - SUSPICION_SECONDS, entry.reading.at)
     has_gone = (documents.c.gone_at > since) | documents.c.id.in_(departed)
     gone = set(connection.scalars(select(documents.c.id).where(documents.c.id.in_(candidates), has_gone)))
-    candidates &= identical | gone | (set() if first_indexing else alike)
+    # An edit of an open document does not make it a copy of its restricted look-alikes.
+    added = set(sketch) - set(entry.reading.sketch)
+    is_edit = 2 * len(added) < len(sketch)
+
+    def may_be_origin(document: int) -> bool:
+        if exact in borne[document]:
+            return True
+        if document in gone:
+            return not is_edit or bool(added & borne[document])
+        return not (is_edit or first_indexing) and 2 * len(borne[document] - {name}) > len(sketch)
 
     def is_origin(other: Entry) -> bool:
-        sizes = (len(sketch), len(other.reading.sketch))
-        if other.id in gone and (other.id in namesakes or 2 * shared[other.id] >= min(sizes)):
+        found = borne[other.id]
+        shared = len(found - {exact, name})
+        if other.id in gone and (name in found or 2 * shared >= min(len(sketch), len(other.reading.sketch))):
             return True
-        return other.id in identical or 2 * shared[other.id] > max(sizes)
+        return exact in found or 2 * shared > max(len(sketch), len(other.reading.sketch))
 
-    others = Entry.load(connection, documents.c.id.in_(candidates))
+    others = Entry.load(connection, documents.c.id.in_(set(filter(may_be_origin, candidates)) - {entry.id}))
     return [rule for other in others if is_origin(other) for rule in other.restrictions.rules]
 
 

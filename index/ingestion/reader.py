@@ -15,22 +15,21 @@ from pathlib import PurePosixPath
 
 from index.ingestion.extract import Extract
 from index.reading.content import Cause, UnreadableError
-from index.reading.formats import MAX_FILE_BYTES, is_supported
+from index.reading.formats import is_supported, read_content
+from index.reading.limits import MAX_FILE_BYTES, check_limit
 
 MEMORY_BYTES = 4 * 2**30
 SECONDS = 120
 SCAN_SECONDS = 3600
 WORKER = "index.ingestion.worker"
 
-_MAY_NEED_OCR = {".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp"}
+_MAY_NEED_OCR = {".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 
 
 def check_before_reading(name: str, size: int) -> None:
     if not is_supported(name):
-        suffix = PurePosixPath(name).suffix or "files without an extension"
-        raise UnreadableError(Cause.UNSUPPORTED, f"{suffix} cannot be read; save it as .docx, .xlsx, .pptx or PDF")
-    if size > MAX_FILE_BYTES:
-        raise UnreadableError(Cause.TOO_LARGE, f"the limit is {MAX_FILE_BYTES // 2**20} MB")
+        read_content(name, b"")  # raises, naming the formats to save it in
+    check_limit(size, MAX_FILE_BYTES, "bytes")
 
 
 class Reader:

@@ -68,7 +68,10 @@ def _record_extract(
         entry = _change_places(writer, original, entry)
     elif outcome.content_hash != entry.content_hash:
         rules = inherited_rules(
-            *(writer.connection, entry, outcome.content_hash, extract.sketch),
+            writer.connection,
+            entry,
+            outcome.content_hash,
+            extract.sketch,
             departed=departed,
             first_indexing=first_indexing,
         )

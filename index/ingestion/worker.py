@@ -1,5 +1,6 @@
 """The program that a Reader starts: files in on standard input, extracts out, until the input ends."""
 
+import ctypes
 import os
 import pickle
 import resource
@@ -11,12 +12,16 @@ from contextlib import suppress
 
 from index.reading.content import Cause, UnreadableError
 
+_SET_PARENT_DEATH_SIGNAL = 1
+
 
 def main(parent: int, memory_bytes: int) -> None:
     os.nice(10)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # a lower limit is in force already
         resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
+    if sys.platform == "linux":  # works even while a parser keeps the thread below from running
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not end up among the replies

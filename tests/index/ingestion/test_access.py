@@ -160,6 +160,17 @@ async def test_an_open_document_stays_open_when_a_restricted_copy_is_made(drive)
     assert set(drive.texts()) == {"pay.md", "other.md"}
 
 
+async def test_a_restricted_draft_that_is_edited_and_moved_over_an_open_document_restricts_it(drive):
+    drive.write("pay.md", PAY)
+    drive.write("hr/_footnote.toml", MANAGERS_ONLY)
+    drive.write("hr/draft.md", EDITED)
+    await drive.scan()
+    drive.delete("hr/draft.md")
+    drive.write("pay.md", EDITED + "\n")
+    await drive.scan()
+    assert (drive.texts(), set(drive.texts(MANAGER))) == ({}, {"pay.md"})
+
+
 async def test_an_approved_document_stays_open_when_rewritten_and_renamed(guarded):
     guarded.move("hr/pay.md", "pay.md")
     await guarded.scan()

@@ -1,6 +1,9 @@
 import asyncio
+import random
 import threading
 from contextlib import asynccontextmanager
+
+import pytest
 
 from index.ingestion import ingester as ingester_module
 from index.ingestion import sighting
@@ -105,3 +108,26 @@ async def test_it_outlives_a_failing_database(drive, monkeypatch):
     drive.write("leave.md", "15 days.")
     async with watching(drive, poll_seconds=0.5):
         assert (drive.texts(), failures) == ({"leave.md": "15 days."}, [])
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_however_files_are_shuffled_the_catalog_follows_and_no_secret_shows(drive, seed):
+    chance = random.Random(seed)
+    drive.write("hr/_footnote.toml", MANAGERS_ONLY)
+    files = {f"hr/{n}.md": f"Secret number {n}." for n in range(5)} | {
+        f"{n}.txt": f"Notice number {n}." for n in range(5, 9)
+    }
+    for path, text in files.items():
+        drive.write(path, text)
+    async with watching(drive, poll_seconds=0.01):
+        for _ in range(40):
+            old, new = chance.choice(sorted(files)), f"{chance.choice(['', 'a/', 'b/'])}{chance.randrange(9)}.md"
+            if chance.random() < 0.3:
+                files[new] = files[old]
+                drive.write(new, files[old])
+            else:
+                files[new] = files.pop(old)
+                drive.move(old, new)
+            await asyncio.sleep(chance.random() / 40)
+        await until(lambda: drive.texts(MANAGER) == files)
+    assert not any("Secret" in text for text in drive.ever_open)
