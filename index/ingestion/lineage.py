@@ -1,10 +1,9 @@
 """Recognises a document that turns up in another place, so that its restrictions come along."""
 
 import time
-from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from index.catalog.tables import documents, marks
 from index.ingestion.entry import Entry
@@ -15,8 +14,10 @@ MOVE_SECONDS = 600  # a document that is back within this time is the same one, 
 SUSPICION_SECONDS = 7 * 24 * 3600  # for this long, a faint likeness to a restricted document that went is enough
 
 _BYTES = "bytes:"
+_RARE = 20
 _MARKS_OF = select(marks.c.mark).where(marks.c.document_id == bindparam("document"))
 _BEARERS = select(marks).where(marks.c.mark.in_(bindparam("marks", expanding=True)))
+_COUNTS = _BEARERS.with_only_columns(marks.c.mark, func.count(), func.max(marks.c.document_id)).group_by(marks.c.mark)
 
 
 def update_marks(connection: Connection, entry: Entry) -> None:
@@ -63,36 +64,40 @@ def inherited_rules(
     `departed` are documents that have gone although the catalog does not say so yet. In a source's first indexing
     nothing tells an edited copy from its original, so there a likeness counts only to documents that have gone.
     """
-    exact, name = _BYTES + content_hash, _name_mark(entry.path)
-    borne: dict[int, set[str]] = defaultdict(set)
-    for hit in connection.execute(_BEARERS, {"marks": [exact, name, *sketch]}):
-        borne[hit.document_id].add(hit.mark)
-    candidates = [other for other, found in borne.items() if found & {exact, name} or 4 * len(found) >= len(sketch)]
-    if not candidates:
+    exact, name, paragraphs = _BYTES + content_hash, _name_mark(entry.path), set(sketch)
+    bearers = _bearers(connection, [exact, name, *paragraphs])
+    if not bearers:
         return []
     since = max(time.time() - SUSPICION_SECONDS, entry.reading.at)
     has_gone = (documents.c.gone_at > since) | documents.c.id.in_(departed)
-    gone = set(connection.scalars(select(documents.c.id).where(documents.c.id.in_(candidates), has_gone)))
+    namesakes = set(connection.scalars(select(documents.c.id).join(marks).where(marks.c.mark == name, has_gone)))
     # An edit of an open document does not make it a copy of its restricted look-alikes.
-    added = set(sketch) - set(entry.reading.sketch)
-    is_edit = 2 * len(added) < len(sketch)
-
-    def may_be_origin(document: int) -> bool:
-        if exact in borne[document]:
-            return True
-        if document in gone:
-            return not is_edit or bool(added & borne[document])
-        return not (is_edit or first_indexing) and 2 * len(borne[document] - {name}) > len(sketch)
+    added = paragraphs - set(entry.reading.sketch)
+    is_edit = 2 * len(added) < len(paragraphs)
 
     def is_origin(other: Entry) -> bool:
-        found = borne[other.id]
-        shared = len(found - {exact, name})
-        if other.id in gone and (name in found or 2 * shared >= min(len(sketch), len(other.reading.sketch))):
+        shared = paragraphs & set(other.reading.sketch)
+        smaller, larger = sorted([len(paragraphs), len(other.reading.sketch)])
+        if other.id in bearers.get(exact, ()):
             return True
-        return exact in found or 2 * shared > max(len(sketch), len(other.reading.sketch))
+        if other.id in departed or (other.gone_at or 0) > since:
+            if is_edit and not added & shared:
+                return False
+            return other.id in namesakes or 2 * len(shared) >= max(smaller, 1)
+        return not (is_edit or first_indexing) and 2 * len(shared) > larger
 
-    others = Entry.load(connection, documents.c.id.in_(set(filter(may_be_origin, candidates)) - {entry.id}))
+    others = Entry.load(connection, documents.c.id.in_(namesakes.union(*bearers.values()) - {entry.id}))
     return [rule for other in others if is_origin(other) for rule in other.restrictions.rules]
+
+
+def _bearers(connection: Connection, wanted: list[str]) -> dict[str, set[int]]:
+    """The documents with each mark. For boilerplate that many share, one stands for all."""
+    counted = connection.execute(_COUNTS, {"marks": wanted}).all()
+    bearers = {mark: {latest} for mark, _, latest in counted}
+    if rare := [mark for mark, count, _ in counted if 1 < count <= _RARE]:
+        for mark, document in connection.execute(_BEARERS, {"marks": rare}):
+            bearers[mark].add(document)
+    return bearers
 
 
 def _name_mark(path: str) -> str:

@@ -10,7 +10,7 @@ from index.ingestion import sighting
 from index.ingestion.reader import Reader
 from index.sources.config import SourceConfig
 from index.sources.folder import FolderSource
-from tests.index.ingestion.drive import MANAGERS_ONLY
+from tests.index.ingestion.drive import MANAGER, MANAGERS_ONLY
 
 
 async def until(condition):
