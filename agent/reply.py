@@ -1,8 +1,9 @@
 """What the agent answers. All of it is plain text; each channel escapes and formats it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from agent.trace import Trace
 from agent.wording import Language
 
 Action = Literal["answer", "clarify", "refuse", "chat"]
@@ -33,6 +34,8 @@ class Reply:
     document_ids: tuple[int, ...] = ()  # every document that any of this was made from
     choice: str | None = None  # a country, office or role that the asker just chose, to be remembered
     llm_calls: int = 0
+    llm_tokens: int = 0
+    trace: Trace = field(default_factory=Trace, compare=False)
 
     @property
     def text(self) -> str:

@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Literal
 
 Language = Literal["en", "zh"]
+LANGUAGES: tuple[Language, ...] = ("en", "zh")
 
 
 def language_of(text: str) -> Language:

@@ -1,0 +1,1 @@
+"""From what search found to a quoted, cited answer, or a refusal."""

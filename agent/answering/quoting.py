@@ -1,0 +1,133 @@
+"""Chooses the words of a passage that answer: short, but with their conditions, exceptions and steps."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from index.reading.content import Kind
+from index.search.results import Hit
+from index.splitting.passage import Passage, Span
+from index.splitting.sentences import size
+from index.splitting.split import LIST_SIZE
+
+QUOTE_SIZE = 170
+AS_GOOD = 1.5  # an excerpt this close behind the best one answers too
+_ROW_AS_GOOD = 0.6
+_EXCEPTION = re.compile(
+    r"""(?:• )?(?:however|but|except|unless|otherwise|note|important|only|provided|if|an?\ exception|exceptions?|this|these|that)\b
+      | 但|除|前款|前两款|前项|上述|其中|否则|注[：:意]|如果|若|超[过出]""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_WANTS_STEPS = re.compile(
+    r"\bhow (?:do|can|should|would|to|does one)\b|\b(?:steps?|process|procedure|what (?:do|should) i do)\b|怎么|怎样|如何|咋|流程|步骤|手续",
+    re.IGNORECASE,
+)
+_STEP = re.compile(r"(?:step )?\d{1,2}\s?[.)、:：]|第.{1,2}步", re.IGNORECASE)
+
+
+def quote(hit: Hit, question: str, limit: float = QUOTE_SIZE) -> list[Span]:
+    """Spans of the passage's text, in order."""
+    passage, best = hit.passage, hit.best.span
+    first, last = passage.block_at(best[0]), passage.block_at(best[1] - 1)
+    chosen = _Selection(passage, best)
+    introducer = passage.introducer(first)
+    if introducer is not None:
+        chosen.add(_excerpts_of(passage, introducer)[-1:])
+    if passage.blocks[first].kind is Kind.ROW:
+        chosen.add([passage.block_spans[first]])
+        for match in hit.matches:
+            if match.fit >= hit.best.fit - _ROW_AS_GOOD and match.overlap >= hit.best.overlap:
+                chosen.add([match.span], 2 * limit)
+    else:
+        listed = _list_at(passage, last)
+        if _WANTS_STEPS.search(question) and (steps := _steps(passage, listed)):
+            chosen.add((passage.block_spans[number] for number in steps), LIST_SIZE)
+        chosen.add([passage.block_spans[last]], limit)
+        chosen.add([passage.block_spans[first]], limit)
+        chosen.add((passage.block_spans[number] for number in listed), 1.5 * limit)
+        if passage.blocks[last].text.endswith((":", "：")):  # never a promise without what follows it
+            chosen.add_while_it_fits((passage.block_spans[number] for number in listed), 1.5 * limit)
+        chosen.add_while_it_fits((span for span in _excerpts_of(passage, last) if span > best), limit)
+        for match in sorted(hit.matches, key=lambda match: match.fit, reverse=True):
+            if match.fit >= hit.best.fit - AS_GOOD:
+                chosen.add([match.span], limit)
+    chosen.add_while_it_fits(_exceptions_after(passage, chosen.spans[-1]), 1.5 * max(limit, chosen.size))
+    return chosen.spans
+
+
+def text_of(passage: Passage, spans: Iterable[Span]) -> str:
+    """Where something is left out, it shows."""
+    return "\n…\n".join(passage.text[slice(*span)] for span in spans)
+
+
+class _Selection:
+    def __init__(self, passage: Passage, start: Span) -> None:
+        self._text = passage.text
+        self.spans = [start]
+
+    @property
+    def size(self) -> float:
+        return self._size_of(self.spans)
+
+    def add(self, spans: Iterable[Span], limit: float = float("inf")) -> bool:
+        """All of them, or none if that would pass the limit."""
+        merged: list[Span] = []
+        for start, end in sorted([*self.spans, *spans]):
+            if merged and not self._text[merged[-1][1] : start].strip():
+                merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+            else:
+                merged.append((start, end))
+        if fits := self._size_of(merged) <= limit:
+            self.spans = merged
+        return fits
+
+    def add_while_it_fits(self, spans: Iterable[Span], limit: float) -> None:
+        for span in spans:
+            if not self.add([span], limit):
+                return
+
+    def _size_of(self, spans: Iterable[Span]) -> float:
+        return sum(size(self._text[slice(*span)]) for span in spans)
+
+
+def _excerpts_of(passage: Passage, number: int) -> list[Span]:
+    start, end = passage.block_spans[number]
+    return [(max(a, start), min(b, end)) for a, b in passage.excerpts if a < end and b > start]
+
+
+def _list_at(passage: Passage, number: int) -> range:
+    """The blocks of the list that this block is in or leads to, or of the table that it announces."""
+    blocks = passage.blocks
+    announces = blocks[number].text.endswith((":", "："))
+
+    def is_listed(at: int) -> bool:
+        return 0 <= at < len(blocks) and (
+            blocks[at].kind is Kind.ITEM
+            or blocks[at].level > 0
+            or (announces and at > number and (at == number + 1 or blocks[at].kind is not Kind.PARAGRAPH))
+        )
+
+    start = end = number if is_listed(number) else number + 1
+    while is_listed(start) and is_listed(start - 1):
+        start -= 1
+    while is_listed(end):
+        end += 1
+    return range(start, end)
+
+
+def _steps(passage: Passage, listed: range) -> range:
+    """The numbered steps at the best excerpt, or else the passage's first."""
+    numbered = [n for n, block in enumerate(passage.blocks) if block.kind is Kind.ITEM and _STEP.match(block.text)]
+    if not numbered:
+        return range(0)
+    return listed if any(number in listed for number in numbered) else _list_at(passage, numbered[0])
+
+
+def _exceptions_after(passage: Passage, quoted: Span) -> Iterator[Span]:
+    """What follows and begins like a condition. The rest of a table may lie between."""
+    for start, end in passage.excerpts:
+        if end > quoted[1] and passage.blocks[passage.block_at(start)].kind is not Kind.ROW:
+            start = max(start, quoted[1])
+            rest = passage.text[start:end].lstrip()
+            if not _EXCEPTION.match(rest):
+                return
+            yield end - len(rest), end

@@ -1,0 +1,73 @@
+"""Searches for one question, in its conversation if it needs that."""
+
+import time
+from collections import Counter
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass, replace
+
+from agent.clarifying.countries import countries
+from agent.clarifying.variants import for_countries
+from agent.question import Question, Said
+from agent.trace import Trace
+from agent.understanding.follow_up import in_context, lacks_a_subject, leans_on_context
+from agent.understanding.references import clauses_asked_for, required_term
+from index.library import Library
+from index.search.results import Query, Results
+from index.splitting.sentences import size
+
+
+@dataclass(frozen=True)
+class Finding:
+    results: Results
+    is_lookup: bool = False  # the hits are the very clause that was asked for
+
+
+class Finder:
+    """Serves one turn, and keeps its trace."""
+
+    def __init__(self, library: Library, question: Question) -> None:
+        self._library = library
+        self._question = question
+        self._milliseconds: Counter[str] = Counter()
+        self._candidates: list[str] = []
+        self._tokens = 0.0
+
+    @property
+    def trace(self) -> Trace:
+        return Trace(dict(self._milliseconds), tuple(self._candidates), round(self._tokens))
+
+    async def find(self, parts: Sequence[str]) -> list[Finding]:
+        """A later part may lean on the earlier ones as a follow-up does."""
+        findings = []
+        for number, part in enumerate(parts):
+            history = (*self._question.history, *(Said("user", earlier) for earlier in parts[:number]))
+            findings.append(await self._find(part, history, share=1 / len(parts)))
+        return findings
+
+    async def _find(self, text: str, history: Sequence[Said], share: float) -> Finding:
+        query = Query(text, self._question.audience, self._question.filters, must=required_term(text))
+        if history and leans_on_context(text):
+            query = in_context(query, history)
+        results = await self._gather(query)
+        if history and not query.context and lacks_a_subject(results):
+            results = await self._gather(in_context(query, history))
+        if clauses := clauses_asked_for(results):
+            return Finding(clauses, is_lookup=True)
+        if query.must and query.must.startswith("§") and results.hits:
+            results = await self._gather(replace(results.query, must=None))  # the clause is only part of the story
+        wanted = countries(text) or countries(self._question.text) or countries(results.query.continues)
+        results = await self._timed("rerank", self._library.rerank(for_countries(results, wanted), share))
+        self._tokens += results.reranked_tokens
+        return Finding(results)
+
+    async def _gather(self, query: Query) -> Results:
+        results = await self._timed("search", self._library.gather(query))
+        self._candidates += (hit.passage.text for hit in results.hits)
+        self._tokens += size(query.text) + (size(query.context + query.text) if query.context else 0)
+        return results
+
+    async def _timed(self, stage: str, work: Awaitable[Results]) -> Results:
+        started = time.perf_counter()
+        results = await work
+        self._milliseconds[stage] += round(1000 * (time.perf_counter() - started))
+        return results

@@ -1,0 +1,1 @@
+"""What a message asks for, as far as code can tell."""

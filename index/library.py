@@ -1,0 +1,181 @@
+"""The way into the index package: searches the documents, and keeps the catalog and both indexes in step."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import Engine
+
+from index.access import Audience
+from index.catalog.catalog import Catalog
+from index.catalog.records import Document
+from index.ingestion.ingester import Ingester
+from index.ingestion.report import Report, report
+from index.models.choice import ModelChoice
+from index.search.keywords import KeywordIndex
+from index.search.model_start import ModelStart
+from index.search.results import Query, Results
+from index.search.searcher import Searcher
+from index.search.upkeep import KeywordUpkeep, RightOfWay
+from index.sources.config import SourceConfig
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 2  # for changes that another process made, such as an approval
+_RETRY_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Progress:
+    ready: bool
+    indexing: int  # documents not yet in both indexes, or in the keyword index if vectors cannot be had
+    reading: bool  # some files have never been searchable yet
+
+
+@dataclass(frozen=True)
+class Status:
+    report: Report
+    indexing: int
+    passages: int
+    keyword_passages: int
+    excerpts: int
+    vector_excerpts: int | None  # None while vector search is off
+    problems: tuple[str, ...]
+
+    @property
+    def agree(self) -> bool:
+        return self.keyword_passages == self.passages and self.vector_excerpts == self.excerpts
+
+
+class Library:
+    """Only one process may have a folder open."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        folder: Path,
+        sources: Sequence[SourceConfig],
+        models: ModelChoice,
+        milvus_uri: str | None = None,
+    ) -> None:
+        self.catalog = Catalog(engine)
+        self._engine = engine
+        self._folder = folder
+        self._choice = models
+        self._milvus = milvus_uri or folder / "milvus.db"
+        self._right_of_way = RightOfWay()
+        self._changed = (asyncio.Event(), asyncio.Event())
+        self._ingester = Ingester(engine, sources, self._wake)
+        self._watching = False
+        self._all_searchable = False
+
+    async def __aenter__(self) -> Self:
+        catalog_id = (await asyncio.to_thread(self.catalog.state)).id
+        self._keywords = await asyncio.to_thread(KeywordIndex, self._folder / "tantivy", catalog_id)
+        self._keyword_upkeep = KeywordUpkeep(self.catalog, self._keywords, self._right_of_way)
+        self._searcher = Searcher(self.catalog, self._keywords)
+        self._models = ModelStart(self._engine, self._choice, self._milvus, self._searcher, self._right_of_way)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._ingester.close()
+        await self._models.close()
+
+    async def gather(self, query: Query) -> Results:
+        await self._models.wait_briefly()
+        with self._right_of_way.question():
+            return await self._searcher.gather(query)
+
+    async def rerank(self, results: Results, share: float = 1.0) -> Results:
+        with self._right_of_way.question():
+            return await self._searcher.rerank(results, share)
+
+    async def versions(self, document_ids: Collection[int], audience: Audience) -> list[Document]:
+        """The documents' current and coming versions, as far as the audience may read them."""
+        documents = await asyncio.to_thread(self.catalog.documents, document_ids)
+        return [document for document in documents if document.scope.admits(audience)]
+
+    async def may_read(self, document_ids: Collection[int], audience: Audience) -> bool:
+        return {document.id for document in await self.versions(document_ids, audience)} == set(document_ids)
+
+    async def refresh(self) -> None:
+        """One full pass, after which both indexes are current."""
+        await self._ingester.scan()
+        await self._catch_up_keywords()
+        await self._catch_up_vectors()
+
+    async def keep_in_step(self) -> None:
+        """Runs until cancelled."""
+        self._watching = True
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._ingester.watch())
+            tasks.create_task(self._models.retry())
+            for catch_up, changed in zip((self._catch_up_keywords, self._catch_up_vectors), self._changed, strict=True):
+                tasks.create_task(_follow(catch_up, changed))
+
+    async def reindex(self) -> None:
+        """Replaces every entry of both indexes from the catalog, document by document, so answers go on."""
+        await asyncio.to_thread(self.catalog.touch_all)
+        await self._catch_up_keywords()
+        await self._catch_up_vectors()
+
+    @property
+    def is_reading(self) -> bool:
+        return not self._all_searchable
+
+    async def progress(self) -> Progress:
+        # Files leave this count by entering the catalog, so it is taken first.
+        unread = self._ingester.pending or int(self._watching and not self._ingester.first_pass_done)
+        behind = await asyncio.to_thread(self._documents_behind)
+        indexing = unread + behind or int(self._models.is_starting and self._watching)
+        return Progress(self._all_searchable or self._keywords.count() > 0, indexing, self.is_reading)
+
+    async def status(self) -> Status:
+        await self._models.wait_briefly()
+        indexing = (await self.progress()).indexing
+
+        def count() -> Status:
+            totals, semantics = self.catalog.totals(), self._searcher.semantics
+            vectors = semantics.index.count() if semantics else None
+            counts = (totals.passages, self._keywords.count(), totals.excerpts, vectors)
+            return Status(report(self._engine), indexing, *counts, tuple(self._models.problems.values()))
+
+        return await asyncio.to_thread(count)
+
+    def _documents_behind(self) -> int:
+        position = self._keywords.position
+        if upkeep := self._models.vector_upkeep:
+            position = min(position, upkeep.position)
+        elif self._models.is_starting:
+            position = 0
+        return self.catalog.count_changes(position)
+
+    async def _catch_up_keywords(self) -> None:
+        all_read = self._ingester.first_pass_done
+        await self._keyword_upkeep.catch_up()
+        self._all_searchable = all_read
+
+    async def _catch_up_vectors(self) -> None:
+        await self._models.wait()
+        if self._models.vector_upkeep:
+            await self._models.vector_upkeep.catch_up()
+
+    def _wake(self) -> None:
+        for changed in self._changed:
+            changed.set()
+
+
+async def _follow(catch_up: Callable[[], Awaitable[None]], changed: asyncio.Event) -> None:
+    while True:
+        changed.clear()
+        try:
+            await catch_up()
+        except Exception:
+            log.exception("An index could not be updated; trying again in %s seconds", _RETRY_SECONDS)
+            await asyncio.sleep(_RETRY_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(changed.wait(), _POLL_SECONDS)

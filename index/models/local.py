@@ -1,0 +1,97 @@
+"""Models that run in this process, through sentence-transformers. They use a GPU if there is one."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+import transformers
+from sentence_transformers import CrossEncoder, SentenceTransformer
+
+from index.models.ports import Scores, Vectors, unit_length
+
+Model = TypeVar("Model", SentenceTransformer, CrossEncoder)
+
+_LONGEST_INPUT = 512  # attention's cost grows with the square, whatever the model allows
+_SPECIAL_TOKENS = 8
+# Two calls at once would fight over the same cores, and tokenizers are not thread-safe.
+_one_at_a_time = threading.Lock()
+
+
+class LocalEmbedder:
+    def __init__(self, name: str, query_prompt: str | None, passage_prompt: str | None) -> None:
+        self._model = _load(SentenceTransformer, name)
+        prompts = self._model.prompts
+        self._query_prompt = query_prompt or prompts.get("query") or ""
+        self._passage_prompt = passage_prompt or prompts.get("document") or prompts.get("passage") or ""
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        return self._embed(texts, self._query_prompt)
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        return self._embed(texts, self._passage_prompt)
+
+    def _embed(self, texts: Sequence[str], prompt: str) -> Vectors:
+        """A text longer than the model reads is the mean of its windows."""
+        with _one_at_a_time:
+            room = _room(self._model) - len(self._model.tokenizer.tokenize(prompt))
+            windows = [_windows(self._model, text, room) for text in texts]
+            flat = [window for group in windows for window in group]
+            vectors = self._model.encode(flat, prompt=prompt, batch_size=16, show_progress_bar=False)
+        return unit_length(np.add.reduceat(np.asarray(vectors, np.float32), _starts(windows)))
+
+
+class LocalReranker:
+    def __init__(self, name: str) -> None:
+        self._model = _load(CrossEncoder, name)
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> Scores:
+        """A pair longer than the model reads scores as its best windows do."""
+        with _one_at_a_time:
+            half = _room(self._model) // 2
+            windows = [
+                [(q, t) for q in _windows(self._model, question, half) for t in _windows(self._model, text, half)]
+                for question, text in pairs
+            ]
+            flat: Any = [window for group in windows for window in group]
+            # Small batches of similar length waste the least on padding.
+            batch_size = 4 if self._model.device.type == "cpu" else 32
+            scores = self._model.predict(
+                flat, batch_size=batch_size, activation_fn=torch.nn.Identity(), show_progress_bar=False
+            )
+        return np.maximum.reduceat(np.asarray(scores, np.float32), _starts(windows))
+
+
+def _load(kind: Callable[..., Model], name: str) -> Model:
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    name = str(Path(name).expanduser()) if name.startswith("~") else name
+    options = {"model_kwargs": {"dtype": _fastest_type()}}
+    try:
+        return kind(name, local_files_only=True, **options)  # once downloaded, no network is needed
+    except (OSError, ValueError):
+        return kind(name, **options)
+
+
+def _fastest_type() -> torch.dtype:
+    """Half precision is almost three times as fast on processors built for it, and far slower on others."""
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
+def _room(model: SentenceTransformer | CrossEncoder) -> int:
+    return min(model.max_seq_length or _LONGEST_INPUT, _LONGEST_INPUT) - _SPECIAL_TOKENS
+
+
+def _windows(model: SentenceTransformer | CrossEncoder, text: str, room: int) -> list[str]:
+    """The text in parts of at most `room` tokens, so that none of it is cut off."""
+    if len(text.encode()) < room or len(model.tokenizer.tokenize(text)) <= room:
+        return [text]
+    middle = len(text) // 2
+    overlap = len(text) // 16
+    return _windows(model, text[: middle + overlap], room) + _windows(model, text[middle - overlap :], room)
+
+
+def _starts(groups: Sequence[Sequence[object]]) -> list[int]:
+    return [int(start) for start in np.cumsum([0, *map(len, groups[:-1])])]

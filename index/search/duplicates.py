@@ -1,0 +1,48 @@
+"""Drops passages that only repeat a better one."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from index.search import terms
+from index.search.results import Hit
+from index.splitting.outline import DIVISION
+
+_ALIKE = 0.85
+# Two texts that differ in a figure or a negation say different things, however alike they look.
+_DECISIVE = re.compile(
+    r"""\d+(?:[.,]\d+)* | [零一二两三四五六七八九十百千万半]+ | [不未无非]
+      | \b(?:not?|non|never|cannot|un\w+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty)\b
+      | n't""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    shingles: frozenset[str]
+    decisive: tuple[str, ...]
+
+    @classmethod
+    def of(cls, text: str) -> "Wording":
+        text = terms.normalise(DIVISION.sub("", text, count=1))
+        letters = re.sub(r"\W", "", text)
+        shingles = frozenset(letters[start : start + 4] for start in range(max(1, len(letters) - 3)))
+        return cls(shingles, tuple(_DECISIVE.findall(text)))
+
+    def likeness(self, other: "Wording") -> float:
+        return len(self.shingles & other.shingles) / len(self.shingles | other.shingles)
+
+    def repeats(self, other: "Wording", likeness: float) -> bool:
+        return self.decisive == other.decisive and self.likeness(other) >= likeness
+
+
+def distinct(hits: Iterable[Hit]) -> list[Hit]:
+    kept: dict[Wording, Hit] = {}
+    for hit in hits:
+        mark = Wording.of(hit.passage.text)
+        if original := next((other for other in kept if mark.repeats(other, _ALIKE)), None):
+            kept[original] = replace(kept[original], copies=(*kept[original].copies, hit.stored))
+        else:
+            kept[mark] = hit
+    return list(kept.values())

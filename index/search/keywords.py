@@ -1,0 +1,134 @@
+"""BM25 over whole passages, in Tantivy."""
+
+import math
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import tantivy
+from tantivy import FieldType, Occur, Query
+
+from index.catalog.records import Change, StoredPassage
+from index.search import terms
+from index.search.results import Word
+
+FORMAT = 1  # raise it when the fields or the terms change: the index is then built anew
+_WEIGHTS = {"words": 1.0, "heading_words": 0.5, "characters": 0.3}
+_WRITER_BYTES = 64_000_000
+
+
+class KeywordIndex:
+    """One thread may write while any number search."""
+
+    def __init__(self, folder: Path, catalog_id: str) -> None:
+        path = folder / f"{catalog_id}-{FORMAT}"
+        try:
+            self._index = _open(path)
+        except ValueError:  # damaged; the catalog holds all that was in it
+            shutil.rmtree(path)
+            self._index = _open(path)
+        for other in folder.iterdir():
+            if other != path:
+                shutil.rmtree(other, ignore_errors=True)
+        self._schema = self._index.schema
+        self._bookmark = Query.term_query(self._schema, "document", 0)
+
+    @property
+    def position(self) -> int:
+        """The catalog revision reached. It is an entry of the index, so both are committed as one."""
+        searcher = self._index.searcher()
+        addresses = [address for _, address in searcher.search(self._bookmark, 1).hits]
+        return int(searcher.fast_field_values("revision", addresses)[0] or 0) if addresses else 0
+
+    def count(self) -> int:
+        return max(0, self._index.searcher().num_docs - 1)
+
+    def apply(self, changes: Sequence[Change]) -> None:
+        with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
+            replaced = [0, *(change.document_id for change in changes)]
+            writer.delete_documents_by_query(Query.term_set_query(self._schema, "document", replaced))
+            for change in changes:
+                for stored in change.passages:
+                    writer.add_document(_entry(stored, change.revision))
+            writer.add_document(tantivy.Document(document=0, revision=changes[-1].revision))
+        self._index.reload()
+
+    def drop_older_than(self, revision: int) -> None:
+        older = Query.range_query(self._schema, "revision", FieldType.Integer, 0, revision, include_upper=False)
+        with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
+            writer.delete_documents_by_query(older)
+        self._index.reload()
+
+    def search(
+        self, text: str, barred_scopes: Collection[str], limit: int, must: str | None = None
+    ) -> dict[int, float]:
+        """Scores by passage id, best first, on a scale that hardly depends on the question's length.
+
+        The query is built, never parsed, so no text is an error. `must` is a term that each passage has to hold.
+        """
+        searcher = self._index.searcher()
+        words = dict.fromkeys(terms.words(text))
+        wanted = {"words": words, "heading_words": words, "characters": dict.fromkeys(terms.characters(text))}
+        clauses = [
+            (Occur.Should, Query.boost_query(self._term(name, term), _WEIGHTS[name]))
+            for name, field_terms in wanted.items()
+            for term in field_terms
+        ]
+        if must:
+            clauses.append((Occur.Must, self._term("words", must)))
+        at_stake = sum(
+            _WEIGHTS[name] * _rarity(searcher.doc_freq(name, term), searcher.num_docs)
+            for name in ("words", "characters")
+            for term in wanted[name]
+        )
+        hits = searcher.search(self._within(Query.boolean_query(clauses), barred_scopes), limit, count=False).hits
+        ids = searcher.fast_field_values("passage", [address for _, address in hits])
+        return {int(id_ or 0): score / math.sqrt(at_stake or 1) for id_, (score, _) in zip(ids, hits, strict=True)}
+
+    def weigh(self, text: str, barred_scopes: Collection[str]) -> tuple[Word, ...]:
+        searcher = self._index.searcher()
+        counts = {
+            term: searcher.search(self._within(self._term("words", term), barred_scopes), 1).count  # type: ignore[attr-defined]
+            for term in dict.fromkeys(terms.words(text))
+        }
+        return tuple(Word(term, count, _rarity(count, searcher.num_docs)) for term, count in counts.items())
+
+    def _term(self, name: str, term: str) -> Query:
+        return Query.term_query(self._schema, name, term, "freq")
+
+    def _within(self, query: Query, barred_scopes: Collection[str]) -> Query:
+        if not barred_scopes:
+            return query
+        return query.and_must_not_match(Query.term_set_query(self._schema, "scope", list(barred_scopes)))
+
+
+def _rarity(count: int, total: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
+
+
+def _open(path: Path) -> tantivy.Index:
+    builder = tantivy.SchemaBuilder()
+    for name in ("document", "passage", "revision"):
+        builder.add_integer_field(name, indexed=True, fast=True)
+    builder.add_text_field("scope", tokenizer_name="raw", index_option="basic")
+    for name in _WEIGHTS:
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    path.mkdir(parents=True, exist_ok=True)
+    index = tantivy.Index(builder.build(), str(path))
+    index.config_reader("manual")
+    return index
+
+
+def _entry(stored: StoredPassage, revision: int) -> tantivy.Document:
+    heading = "\n".join((stored.document.title, *stored.passage.headings, *stored.document.applies_to))
+    heading_words = terms.words(heading)
+    return tantivy.Document(
+        document=stored.document.id,
+        passage=stored.id,
+        revision=revision,
+        scope=stored.document.scope.key,
+        words=" ".join(heading_words + terms.words(stored.passage.text)),
+        heading_words=" ".join(heading_words),
+        characters=" ".join(terms.characters(f"{heading}\n{stored.passage.text}")),
+    )
