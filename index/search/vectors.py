@@ -32,6 +32,11 @@ class VectorIndex:
             self._client.drop_collection(name)
         if self.is_new:
             self._create(dimension)
+        if not self._client.list_indexes(self.name):
+            # Lite visits every row on each search whatever the index, so a graph would only cost it memory.
+            indexes = self._client.prepare_index_params()
+            indexes.add_index("vector", index_type="FLAT" if isinstance(location, Path) else "HNSW", metric_type="IP")
+            self._client.create_index(self.name, indexes, sync=False)  # Lite lacks the call that waiting uses
         self._client.load_collection(self.name)
 
     def _create(self, dimension: int) -> None:
@@ -41,10 +46,7 @@ class VectorIndex:
         schema.add_field("revision", DataType.INT64)
         schema.add_field("scope", DataType.VARCHAR, max_length=16)
         schema.add_field("vector", DataType.FLOAT_VECTOR, dim=dimension)
-        indexes = self._client.prepare_index_params()
-        # Lite visits every row on each search whatever the index, so a graph would only cost it memory.
-        indexes.add_index("vector", index_type="FLAT" if isinstance(self._location, Path) else "HNSW", metric_type="IP")
-        self._client.create_collection(self.name, schema=schema, index_params=indexes, consistency_level="Session")
+        self._client.create_collection(self.name, schema=schema, consistency_level="Session")
 
     def apply(self, changes: Sequence[Change], vectors: Mapping[int, Vectors]) -> None:
         """New entries go in before the old ones go out, so that a document is never missing."""
