@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from index.reading.content import Block
@@ -41,12 +41,24 @@ _NOT_A_NAME = re.compile(
 def personal_columns(blocks: Iterable[Block]) -> str:
     """The columns that hold people's sensitive figures, if there are any."""
     found: set[str] = set()
-    for block in blocks:
-        sensitive = {column for column, value in block.cells if _is_sensitive(column, value)}
-        if sensitive and _is_about_a_person(block.cells):
+    for cells in _rows(blocks):
+        sensitive = {column for column, value in cells if _is_sensitive(column, value)}
+        if sensitive and _is_about_a_person(cells):
             found |= sensitive
     # A table without a header has its first row's values for column names, and those must not reach a report.
     return ", ".join(sorted({"unnamed" if _FIGURE.search(name) or not name else name for name in found}))
+
+
+def _rows(blocks: Iterable[Block]) -> Iterator[tuple[tuple[str, str], ...]]:
+    """Each row as it was read, and again under any earlier row that looks like the table's real header."""
+    header: list[str] = []
+    for block in blocks:
+        yield block.cells
+        values = [value for _, value in block.cells]
+        if len(values) == len(header):
+            yield tuple(zip(header, values, strict=True))
+        if not values or any(_PERSON_COLUMN.fullmatch(_plain(value)) for value in values if len(value) < 30):
+            header = values
 
 
 def _is_sensitive(column: str, value: str) -> bool:

@@ -47,6 +47,11 @@ def test_pay_bands_and_contact_lists_are_no_personal_records(header, values):
     assert not personal_columns(row(header, values))
 
 
+def test_a_header_that_was_read_as_a_row():
+    rows = row("Details||Values", "Name|Team|Salary") + row("Details||Values", "Ada Moss|Sales|71000")
+    assert personal_columns(rows) == "Salary"
+
+
 async def test_personal_records_are_held_until_they_have_readers(drive):
     drive.write("payroll.md", PAYROLL)
     await drive.scan()
