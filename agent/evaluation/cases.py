@@ -1,6 +1,7 @@
 """The questions of an evaluation set, and their file."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -76,6 +77,16 @@ def load_cases(path: Path) -> list[Case]:
     if not cases:
         raise EvaluationError(f"{path} holds no questions")
     return list(cases.values())
+
+
+def save_cases(path: Path, cases: Iterable[Case]) -> None:
+    """Never over an existing file."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.writelines(json.dumps(case.model_dump(), ensure_ascii=False) + "\n" for case in cases)
+    except OSError as error:
+        raise EvaluationError(f"{path} cannot be written: {error.strerror}") from error
 
 
 def cause_of(error: ValueError) -> str:

@@ -12,6 +12,7 @@ from agent.evaluation.cases import Case, Evidence
 from agent.evaluation.matching import letters
 from agent.question import MAX_QUESTION_CHARACTERS
 from index.access import EVERYONE, Scope
+from index.catalog.catalog import Catalog
 from index.catalog.records import StoredPassage
 from index.reading.content import Block, Kind
 from index.splitting.outline import DIVISION
@@ -54,6 +55,13 @@ def draft_cases(passages: Iterable[StoredPassage], count: int) -> list[Case]:
     ]
 
 
+def passages_in(catalog: Catalog) -> Iterator[StoredPassage]:
+    revision = 0
+    while changes := catalog.changes(after=revision, limit=100):
+        yield from (stored for change in changes for stored in change.passages)
+        revision = changes[-1].revision
+
+
 def _answers_everyone(scope: Scope) -> bool:
     today = date.today()
     return scope.admits(EVERYONE) and not scope.has_expired(today) and not scope.is_upcoming(today)
@@ -62,8 +70,8 @@ def _answers_everyone(scope: Scope) -> bool:
 def _drafts(stored: StoredPassage) -> Iterator[_Draft]:
     title, passage = stored.document.title, stored.passage
     heading = passage.headings[-1] if passage.headings else ""
-    topic = f"{title} {heading}".strip()
-    opening = _opening(passage.text)
+    topic = ", ".join((title, *passage.headings))
+    opening = _opening(passage.blocks[0].text)
     if heading.endswith(("?", "？")):
         yield _Draft("single", heading, opening)
     elif clause := DIVISION.match(heading) or _DECIMAL.match(heading):
@@ -76,7 +84,7 @@ def _drafts(stored: StoredPassage) -> Iterator[_Draft]:
         if len(row.cells) > 1:
             (_, name), (column, value), *_ = row.cells
             quote = row.text[: row.text.index(value, row.text.index(name) + len(name)) + len(value)]
-            yield _Draft("single", f"{topic} {name} {column}".strip(), quote, value)
+            yield _Draft("single", ", ".join(filter(None, (topic, name, column))), quote, value)
 
 
 def _is_first_step(block: Block) -> bool:

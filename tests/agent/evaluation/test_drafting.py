@@ -41,9 +41,9 @@ def stored(path, text, **scope):
 def test_headings_steps_rows_faq_entries_and_clauses_become_questions():
     cases = draft_cases(stored("travel.md", TRAVEL) + stored("rules.md", RULES), 100)
     assert {
-        ("single", "Travel Hotels", "The cap is $220 per night.", ()),
-        ("process", "Travel Booking", "1. Get your manager's approval.", ()),
-        ("single", "Travel Meals Asia Per day", "Place: Asia; Per day: $70", ("$70",)),
+        ("single", "Travel, Hotels", "The cap is $220 per night.", ()),
+        ("process", "Travel, Booking", "1. Get your manager's approval.", ()),
+        ("single", "Travel, Meals, Asia, Per day", "Place: Asia; Per day: $70", ("$70",)),
         ("single", "Can I keep the miles?", "Yes, the miles are yours.", ()),
         ("by_number", "差旅制度 第五条", "第五条 住宿费凭发票据实报销。", ()),
     } <= {(case.kind, case.question, case.evidence[0][0].quote, case.facts) for case in cases}
