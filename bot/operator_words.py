@@ -17,10 +17,9 @@ def download_notice(models: ModelChoice) -> str | None:
     return "\n  ".join(["Downloading these models, this once:", *lines]) if lines else None
 
 
-def describe_progress(ready: bool, reading: bool, indexing: int) -> str:
-    if indexing:
-        return f"{'Reading files' if reading else 'Indexing'}: {count(indexing, 'document')} to go."
-    return "Looking for documents." if reading else "Finishing." if ready else "Loading the models."
+def describe_progress(reading: bool, indexing: int) -> str:
+    stage = "Reading files" if reading and indexing else "Loading the models and updating the indexes"
+    return f"{stage}: {count(indexing, 'document')} to go" if indexing else stage
 
 
 def describe_reach(report: "Report") -> str:

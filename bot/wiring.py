@@ -9,11 +9,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from agent.agent import Agent
-from index.library import Library
 from sqlalchemy import URL, Engine
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from agent.agent import Agent
 from bot.data_folder import DataFolder
 from bot.settings import Settings, reveal, wrong
 from bot.setup_error import SetupError
@@ -28,6 +27,7 @@ from bot.turns.queue import Turns
 from bot.turns.rate_limit import RateLimit
 from bot.turns.store import Store, to_json
 from index.catalog.database import open_database
+from index.library import Library
 from index.sources.config import SourceConfig, load_sources
 
 
@@ -42,7 +42,7 @@ class Footnote:
 
     async def status(self) -> dict[str, Any]:
         status = await self.library.status()
-        return {**to_json(status), "agree": status.agree, "problems": list(status.problems)}
+        return {**to_json(status), "agree": status.agree}
 
 
 @asynccontextmanager
@@ -95,4 +95,4 @@ def sources_of(settings: Settings) -> list[SourceConfig]:
         return sources
     if any(source.id == "docs" for source in sources):
         raise SetupError('FOOTNOTE_SOURCES has a source with the id "docs", which FOOTNOTE_DOCS takes. Rename it.')
-    return [SourceConfig(id="docs", url=str(settings.docs)), *sources]
+    return [SourceConfig.model_validate({"id": "docs", "url": str(settings.docs)}), *sources]

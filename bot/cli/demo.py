@@ -30,7 +30,7 @@ HISTORY_MESSAGES = 12
 def run_demo() -> None:
     show(f"Footnote, on the handbook of a made-up company: {HANDBOOK}", err=True)
     carry_out(load_settings().for_folder(HANDBOOK), _demonstrate)
-    show("\nNext, your own documents: footnote ask --docs FOLDER 'your question'", err=True)
+    show(f"\nNext, your own documents: {sys.argv[0]} ask --docs FOLDER 'your question'", err=True)
 
 
 async def _demonstrate(footnote: "Local | Remote") -> None:

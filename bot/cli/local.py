@@ -38,17 +38,23 @@ class Local:
         return reply_json(message.request_id, result.reply), result.outcome == "failed"
 
     async def status(self) -> dict[str, Any]:
-        async with showing_progress(self._progress):
+        show("No service is running, so this is the state that the last `serve` or `ask` left.", err=True)
+        async with showing_progress(_opening):
             return await self.footnote.status()
 
     async def reindex(self) -> dict[str, Any]:
+        await self.catch_up()
         async with showing_progress(self._progress):
             await self.footnote.library.reindex()
-        return await self.status()
+        return await self.footnote.status()
 
     async def _progress(self) -> str:
         progress = await self.footnote.library.progress()
-        return describe_progress(progress.ready, progress.reading, progress.indexing)
+        return describe_progress(progress.reading, progress.indexing)
+
+
+async def _opening() -> str:
+    return "Opening the indexes"
 
 
 @asynccontextmanager

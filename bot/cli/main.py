@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from bot.cli.evaluate import evaluate
 from bot.setup_error import SetupError
 
 docs_option = click.option(
@@ -142,7 +143,7 @@ def approve(path: str, docs: Path | None) -> None:
     try:
         approved = approval.approve(open_engine(settings_for(docs)), path)
     except LookupError as error:
-        raise click.ClickException(f"{error}. `footnote status` lists what is.") from None
+        raise click.ClickException(f"{error}. See `footnote status`.") from None
     for document in approved:
         show(f"{document.path}: {document.detail}")
 
@@ -153,3 +154,6 @@ def demo() -> None:
     from bot.cli.demo import run_demo
 
     run_demo()
+
+
+main.add_command(evaluate)

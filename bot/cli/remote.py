@@ -29,7 +29,7 @@ class Remote:
 
     async def _progress(self) -> str:
         _, progress = await self._call("GET", "/readyz")
-        return describe_progress(progress["ready"], progress["reading"], progress["indexing"])
+        return describe_progress(progress["reading"], progress["indexing"])
 
     async def _call(self, method: str, path: str, body: object = None) -> tuple[int, dict[str, Any]]:
         url, headers = self._address.url, {"Authorization": f"Bearer {self._address.secret}"}

@@ -31,6 +31,9 @@ def start_logging(*, as_service: bool) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     for package in ("bot", "agent", "index"):
         logging.getLogger(package).setLevel(logging.INFO if as_service else logging.WARNING)
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    # pymilvus probes for a call that Milvus Lite lacks, and does without it.
+    logging.getLogger("grpc._server").addFilter(lambda record: "Method not implemented" not in record.getMessage())
     warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")  # SlackChannel has a fallback
 
 
@@ -50,15 +53,20 @@ async def _spin(describe: Callable[[], Awaitable[str]]) -> None:
     start = time.monotonic()
     with Console(stderr=True).status("", refresh_per_second=4) as status:
         while True:
-            status.update(f"{await describe()} ({time.monotonic() - start:.0f} s)")
+            status.update(await _timed(describe, start))
             await asyncio.sleep(0.5)
 
 
 async def _print_lines(describe: Callable[[], Awaitable[str]]) -> None:
+    start = time.monotonic()
     await asyncio.sleep(2)
     while True:
-        show(await describe(), err=True)
+        show(await _timed(describe, start), err=True)
         await asyncio.sleep(LINE_SECONDS)
+
+
+async def _timed(describe: Callable[[], Awaitable[str]], start: float) -> str:
+    return f"{await describe()} ({time.monotonic() - start:.0f} s)"
 
 
 class _SafeFormatter(logging.Formatter):

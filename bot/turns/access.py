@@ -1,13 +1,16 @@
 """Who will see a reply, and whether they may."""
 
+import asyncio
+import time
 from collections.abc import Mapping
-
-from index.library import Library
 
 from agent.reply import Reply
 from agent.wording import say
-from bot.turns.message import Channel, Place
+from bot.turns.message import Channel, ChannelError, Place
 from index.access import EVERYONE, Audience
+from index.library import Library
+
+PATIENCE_SECONDS, PAUSE_SECONDS = 300, 2.0
 
 
 class Access:
@@ -25,6 +28,17 @@ class Access:
             return EVERYONE
         home = self._channels.get(user.partition(":")[0])
         return frozenset({user, *(await home.groups_of(user) if home else ())})
+
+    async def await_audience(self, user: str | None, place: Place) -> Audience | None:
+        """Sits out a rate limit or a short outage of the channel."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return await self.audience(user, place)
+            except ChannelError as error:
+                if error.permanent or time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(error.retry_after or PAUSE_SECONDS)
 
     async def may_see(self, reply: Reply, audience: Audience) -> bool:
         return not reply.document_ids or await self._library.may_read(reply.document_ids, audience)

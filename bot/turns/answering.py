@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from agent.agent import Agent
-
 from agent.question import MAX_QUESTION_CHARACTERS, Question, Said
 from agent.reply import Reply
 from agent.wording import language_of, say
@@ -13,8 +12,7 @@ from bot.turns.message import Message, Outcome, Result
 from index.access import Audience
 
 
-async def answer(message: Message, memory: Memory, agent: Agent, access: Access) -> Result:
-    audience = await access.audience(message.user, message.place)
+async def answer(message: Message, audience: Audience | None, memory: Memory, agent: Agent, access: Access) -> Result:
     if audience is None:
         return own_words("declined", "employees_only", message)
     if not message.text:

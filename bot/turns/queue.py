@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from agent.agent import Agent
 from sqlalchemy import Connection
 
+from agent.agent import Agent
+from agent.trace import Trace
 from agent.wording import language_of, say
 from bot.turns import inbox, outbox
 from bot.turns.access import Access
@@ -116,11 +117,12 @@ class Turns:
         for pause in PAUSES_BEFORE_TRIES:
             await asyncio.sleep(pause)
             try:
+                audience = await self._access.await_audience(message.user, message.place)
                 async with asyncio.timeout(ANSWER_SECONDS):
-                    return await answer(message, memory, self._agent, self._access)
+                    return await answer(message, audience, memory, self._agent, self._access)
             except ChannelError as error:
-                log.warning("Could not find out who will see the reply to %r: %s", message.request_id, error)
-                await asyncio.sleep(error.retry_after or 0)
+                log.error("Could not find out who will see the reply to %r: %s", message.request_id, error)
+                break
             except Exception:
                 log.exception("Could not answer %r.", message.request_id)
         return None
@@ -139,10 +141,11 @@ class Turns:
         return await self._finish(turn, own_words("failed", "apology", message, request_id=message.request_id))
 
     async def _finish(self, turn: Turn, result: Result, follows: int | None = None) -> Result:
-        message, reply = turn.message, result.reply
+        # The trace holds text of documents that `document_ids` does not name, so it could not be guarded later.
+        message, reply = turn.message, replace(result.reply, trace=Trace())
 
         def record(connection: Connection) -> outbox.Entry | None:
-            inbox.finish(connection, turn, result, follows)
+            inbox.finish(connection, turn, Result(result.outcome, reply), follows)
             if message.user and reply.choice:
                 remember_choice(connection, message.user, reply.choice)
             if message.user and message.place.channel in self._channels:

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bot.slack import channel, socket_mode
-from bot.turns import outbox, queue
+from bot.turns import access, outbox, queue
 from bot.web.server import WebServer
 from tests.bot.scripted import ScriptedAgent, ScriptedLibrary, running_bot
 from tests.end_to_end.service import free_port
@@ -15,6 +15,7 @@ from tests.stand_ins.slack import Slack, until
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(queue, "PAUSES_BEFORE_TRIES", (0, 0, 0))
+    monkeypatch.setattr(access, "PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(outbox, "FIRST_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(socket_mode, "FIRST_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(channel, "SECONDS_BETWEEN_PARTS", 0)

@@ -57,8 +57,14 @@ async def test_guests_outsiders_and_shared_channels_get_no_document_text(bot, sl
     assert not agent.questions
 
 
+async def test_a_look_up_that_fails_for_a_while_only_delays_the_answer(bot, slack):
+    slack.faults["users.info"].extend(["internal_error"] * 5)
+    (reply,) = await slack.replies(await slack.write("U1", "D1", "Leave?"))
+    assert reply["text"] == "About Leave?"
+
+
 async def test_someone_who_cannot_be_looked_up_gets_an_apology(bot, slack, agent):
-    slack.faults["users.info"].extend(["internal_error"] * 3)
+    slack.faults["users.info"].append("missing_scope")
     (reply,) = await slack.replies(await slack.write("U1", "D1", "Leave?"))
     assert reply["text"].startswith("Sorry")
     assert not agent.questions

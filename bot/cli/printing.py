@@ -1,0 +1,66 @@
+"""Replies, statuses and previews as a person reads them in a terminal."""
+
+from typing import TYPE_CHECKING, Any
+
+from bot.cli.terminal import show
+from bot.operator_words import count
+
+if TYPE_CHECKING:
+    from index.ingestion.preview import Preview
+
+
+def show_reply(reply: dict[str, Any]) -> None:
+    """The text ends with a line for each source; the file's name is added to it."""
+    citations = reply["citations"]
+    sources = [f"[{number}] {citation['heading']}" for number, citation in enumerate(citations, 1)]
+    show(reply["text"].removesuffix("\n".join(sources)).removesuffix("\n"))
+    for source, citation in zip(sources, citations, strict=True):
+        show(f"{source} ({citation['url'] or citation['doc']})", dim=True)
+
+
+def show_status(status: dict[str, Any]) -> None:
+    report, vectors = status["report"], status["vector_excerpts"]
+    show(
+        f"Indexed:  {count(report['indexed'], 'document')} "
+        f"({report['open_to_everyone']:,} open to every employee, {report['restricted']:,} restricted)"
+    )
+    show(f"Pending:  {count(max(status['indexing'], report['pending']), 'document')}")
+    show(f"Keywords: {status['keyword_passages']:,} of {count(status['passages'], 'passage')}")
+    show(f"Vectors:  {'off' if vectors is None else f'{vectors:,} of ' + count(status['excerpts'], 'excerpt')}")
+    show(_verdict(status), fg="green" if status["agree"] else "yellow")
+    problems = [
+        *status["problems"],
+        *(f"source {problem['source']}: {problem['detail']}" for problem in report["source_problems"]),
+        *(f"{_path(problem)} ({problem['kind']}): {problem['detail']}" for problem in report["problems"]),
+    ]
+    if problems:
+        show(f"\n{count(len(problems), 'problem')}:", bold=True)
+        show("\n".join(f"  {problem}" for problem in problems))
+    if any(problem["kind"] in ("held", "restriction kept") for problem in report["problems"]):
+        show("\nTo release a held document or confirm wider access: footnote approve PATH")
+
+
+def show_preview(preview: "Preview") -> None:
+    document = preview.document
+    show(f"{document.title}: {count(len(document.passages), 'passage')}", bold=True)
+    for number, passage in enumerate(document.passages, 1):
+        page = next((f", page {block.page}" for block in passage.blocks if block.page), "")
+        show(f"\n[{number}] {' > '.join((document.title, *passage.headings))}{page}", bold=True)
+        show(passage.text)
+    for warning in preview.warnings:
+        show(f"\nWarning: {warning}", fg="yellow")
+
+
+def _verdict(status: dict[str, Any]) -> str:
+    if status["agree"]:
+        return "The catalog and both indexes agree."
+    if status["indexing"]:
+        return "The indexes are behind the catalog, and catch up while `footnote serve` runs."
+    if status["vector_excerpts"] is None and status["keyword_passages"] == status["passages"]:
+        return "The catalog and the keyword index agree. Vector search is off."
+    return "The indexes differ from the catalog. `footnote reindex` rebuilds them."
+
+
+def _path(problem: dict[str, str]) -> str:
+    """As `footnote approve` takes it."""
+    return problem["path"] if problem["source"] == "docs" else f"{problem['source']}:{problem['path']}"
