@@ -3,17 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.jobs.health_check import HealthCheck
 from bot.operator_words import describe_progress, describe_reach, download_notice
-from bot.settings import Settings, wrong
-from bot.setup_error import SetupError
-from bot.slack.api import TOKEN_ERRORS
-from bot.turns.message import ChannelError
+from bot.settings import Settings
 from bot.web.server import WebServer
 from bot.wiring import Footnote, open_footnote
 from index.ingestion.report import report
@@ -29,19 +27,22 @@ async def run(settings: Settings, server: WebServer) -> None:
     if notice := await asyncio.to_thread(download_notice, settings.models):
         log.info(notice)
     async with open_footnote(settings, with_slack=True) as footnote:
+        if footnote.slack is None:
+            log.info("Slack is off. To turn it on, set SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).")
         await footnote.turns.resume()
         server.hand_requests_to(footnote)
         scheduler = AsyncIOScheduler(timezone=UTC)
         check, seconds = HealthCheck(footnote), settings.health_interval_seconds
-        scheduler.add_job(check.run, "interval", seconds=seconds, misfire_grace_time=None)
+        scheduler.add_job(
+            _until_stopped, "interval", [check.run], name="health check", seconds=seconds, misfire_grace_time=None
+        )
         scheduler.start()
         try:
             async with asyncio.TaskGroup() as parts:
                 parts.create_task(footnote.library.keep_in_step())
                 parts.create_task(_follow_start_up(footnote))
-                parts.create_task(_connect_slack(footnote))
-        except* SetupError as errors:
-            raise errors.exceptions[0] from None
+                if footnote.socket:
+                    parts.create_task(footnote.socket.listen())
         finally:
             scheduler.pause()
             server.hand_requests_to(None)
@@ -69,21 +70,6 @@ async def _follow_start_up(footnote: Footnote) -> None:
         await asyncio.sleep(1 if progress.ready else 0.1)
 
 
-async def _connect_slack(footnote: Footnote) -> None:
-    if footnote.slack is None:
-        log.info("Slack is off. To turn it on, set SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).")
-        return
-    await _try_token("slack_bot_token", footnote.slack.workspace.identity())
-    if footnote.socket:
-        await _try_token("slack_app_token", footnote.socket.new_address())
-        await footnote.socket.listen()
-
-
-async def _try_token(field: str, call: Awaitable[object]) -> None:
-    """A token that Slack refuses stops the start. An outage does not."""
-    try:
-        await call
-    except ChannelError as error:
-        if error.permanent or str(error).endswith(tuple(TOKEN_ERRORS)):
-            raise SetupError(wrong(field, f"Slack refuses it ({error})")) from None
-        log.warning("Slack cannot be reached (%s). Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE.", error)
+async def _until_stopped(job: Callable[[], Awaitable[None]]) -> None:
+    with suppress(asyncio.CancelledError):  # APScheduler would log it as the job's failure
+        await job()

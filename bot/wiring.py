@@ -21,6 +21,7 @@ from bot.slack.app import SlackApp
 from bot.slack.channel import NAME as SLACK
 from bot.slack.channel import SlackChannel
 from bot.slack.socket_mode import SocketMode
+from bot.slack.tokens import try_tokens
 from bot.slack.workspace import Workspace
 from bot.turns.access import Access
 from bot.turns.queue import Turns
@@ -55,6 +56,7 @@ async def open_footnote(settings: Settings, *, with_slack: bool = False) -> Asyn
         if with_slack and (bot_token := reveal(settings.slack_bot_token)):
             api = SlackApi(bot_token, str(settings.slack_api_url))
             stack.push_async_callback(api.session.close)
+            await try_tokens(api, settings)
         indexes = DataFolder(settings.data_dir).indexes
         library = Library(engine, indexes, sources, settings.models, reveal(settings.milvus_uri))
         await stack.enter_async_context(library)

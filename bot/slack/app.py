@@ -24,7 +24,7 @@ from bot.turns.queue import Turns
 class SlackApp:
     def __init__(self, api: SlackApi, workspace: Workspace, turns: Turns, signing_secret: str | None) -> None:
         self._api = api
-        self.workspace = workspace
+        self._workspace = workspace
         self._turns = turns
         self.takes_http = signing_secret is not None
         self._in_order = asyncio.Lock()
@@ -62,7 +62,7 @@ class SlackApp:
         return response.status == 200
 
     async def _on_message(self, body: Json) -> None:
-        heard = read_event(body, (await self.workspace.identity()).user_id)
+        heard = read_event(body, (await self._workspace.identity()).user_id)
         if heard is None:
             return
         async with self._in_order:

@@ -25,15 +25,12 @@ class SocketMode:
         self._app_token = app_token
         self.connected = False
 
-    async def new_address(self) -> str:
-        return str((await self._api.post("apps.connections.open", token=self._app_token))["url"])
-
     async def listen(self) -> None:
         """Runs until cancelled."""
         pause = FIRST_PAUSE_SECONDS
         while True:
             try:
-                await self._read(await self.new_address())
+                await self._read(await self._new_address())
             except ChannelError as error:
                 pause = FIRST_PAUSE_SECONDS if self.connected else pause
                 if pause == FIRST_PAUSE_SECONDS:
@@ -41,6 +38,9 @@ class SocketMode:
                 self.connected = False
                 await asyncio.sleep(error.retry_after or pause)
                 pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+
+    async def _new_address(self) -> str:
+        return str((await self._api.post("apps.connections.open", token=self._app_token))["url"])
 
     async def _read(self, url: str) -> None:
         """Returns when Slack asks for a fresh connection, as it does every few hours."""
