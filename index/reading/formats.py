@@ -18,6 +18,8 @@ _READERS = {
         "plain:read_plain": ".txt .text",
         "html:read_html": ".html .htm .xhtml",
         "delimited:read_delimited": ".csv .tsv",
+        "pages.pdf:read_pdf": ".pdf",
+        "pages.scans:read_image": ".png .jpg .jpeg .tif .tiff",
         "office.dispatch:read_office": ".docx .docm .xlsx .xlsm .pptx .pptm .ppsx .doc .xls .ppt .odt .ods .odp .rtf",
     }.items()
     for extension in extensions.split()

@@ -16,6 +16,7 @@ class Cell:
     text: str
     is_label: bool = False  # marked as a header, or all in bold
     blocks: Sequence[Block] = ()  # its paragraphs, where the format has them
+    page: int | None = None
 
 
 EMPTY = Cell("")
@@ -32,8 +33,8 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _MAX_NAME_WIDTH = 80
 
 
-def cell_of(blocks: Sequence[Block], is_label: bool = False) -> Cell:
-    return Cell(" ".join(" ".join(block.text for block in blocks).split()), is_label, blocks)
+def cell_of(blocks: Sequence[Block], is_label: bool = False, page: int | None = None) -> Cell:
+    return Cell(" ".join(" ".join(block.text for block in blocks).split()), is_label, blocks, page)
 
 
 def filled(row: Row) -> list[Cell]:

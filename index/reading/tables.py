@@ -1,6 +1,7 @@
 """A grid of cells to blocks, for every format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from index.reading.content import Block, Kind
@@ -86,30 +87,37 @@ def _side_by_side(rows: Sequence[Row]) -> list[list[Row]]:
 
 
 def _one_table(rows: Sequence[Row]) -> Iterator[Block]:
+    for row, blocks in _read_rows(rows):
+        page = max((cell.page for cell in row if cell.page), default=None)
+        yield from (replace(block, page=page) for block in blocks) if page else blocks
+
+
+def _read_rows(rows: Sequence[Row]) -> Iterator[tuple[Row, Iterable[Block]]]:
     start = _first_table_row(rows)
     for position, row in enumerate(rows[:start]):
-        yield from _loose_row(row, TABLE_TITLE if position == 0 and start < len(rows) else None)
+        yield row, _loose_row(row, TABLE_TITLE if position == 0 and start < len(rows) else None)
     rows = rows[start:]
     if not rows:
         return
     if not question_and_answer([cell.text for cell in rows[0]]) and is_form(rows):
         for row in rows:
             pairs = [_named(name, value) for name, value in zip(row[::2], row[1::2], strict=True)]
-            yield row_block([pair for pair in dict.fromkeys(pairs) if pair[1]])
+            yield row, [row_block([pair for pair in dict.fromkeys(pairs) if pair[1]])]
         return
     height = header_height(rows)
     names = column_names(rows[:height]) if height else [""] * len(rows[0])
     faq = question_and_answer(names)
     headers = [[cell.text for cell in row] for row in rows[:height]]
-    for row in rows[height:]:
-        if [cell.text for cell in row] in headers:
-            continue
+    data = [row for row in rows[height:] if [cell.text for cell in row] not in headers]
+    if not data:
+        yield rows[0], [row_block([("", name) for name in names if name])]
+    for row in data:
         if row[0].text and len(filled(row)) == 1 and (row[0] is row[1] or not could_be_title(row[0].text)):
-            yield from _loose_row(row, TABLE_GROUP)
+            yield row, _loose_row(row, TABLE_GROUP)
         elif faq and row[faq[0]].text and row[faq[1]].text:
-            yield from _faq_entry(names, row, *faq)
+            yield row, _faq_entry(names, row, *faq)
         else:
-            yield row_block(_pairs(names, row))
+            yield row, [row_block(_pairs(names, row))]
 
 
 def _first_table_row(rows: Sequence[Row]) -> int:
