@@ -13,7 +13,7 @@ install_cpu_build() {
         install --no-deps --timeout 10 --retries 1 --index-url https://download.pytorch.org/whl/cpu "$torch+cpu" 2>/dev/null
 }
 
-echo "Installing into .venv: PyTorch and $(grep -c '==' deploy/requirements.txt) pinned packages, about 500 MB to download."
+echo "Downloading PyTorch and $(grep -c '==' deploy/requirements.txt) pinned packages into .venv, where they take about 2 GB of disk."
 echo "[1/3] PyTorch"
 if ! wants_cpu_build; then
     [ "$(uname)" != Linux ] || echo "      This machine has a GPU, so it gets the CUDA build: about 3 GB more."

@@ -13,6 +13,7 @@ from bot.turns.store import from_json
 from bot.turns.tables import choices, turns
 
 HISTORY_TURNS = 6
+SITTING_SECONDS = 2 * 3600  # a direct message after a longer pause starts afresh
 CHOICE_SECONDS = 30 * 24 * 3600
 
 
@@ -56,7 +57,8 @@ def _previous_turn(connection: Connection, turn: Turn) -> int | None:
 def _relations(message: Message) -> tuple[ColumnElement[bool], ...]:
     """Where to look for the previous turn, closest first. Only a shared thread reaches another person's."""
     own, same_thread = turns.c.user == message.user, turns.c.thread == message.place.thread
-    return own & same_thread, own if message.place.private else same_thread
+    same_sitting = turns.c.finished_at > time.time() - SITTING_SECONDS
+    return own & same_thread, own & same_sitting if message.place.private else same_thread
 
 
 def _exchanges(connection: Connection, turn_id: int | None) -> tuple[Exchange, ...]:

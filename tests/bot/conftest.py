@@ -12,6 +12,10 @@ from tests.end_to_end.service import free_port
 from tests.stand_ins.slack import Slack, until
 
 
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore:assistant.threads.setStatus is deprecated")
+
+
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(queue, "PAUSES_BEFORE_TRIES", (0, 0, 0))

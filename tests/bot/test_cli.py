@@ -4,6 +4,8 @@ import json
 import socket
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -99,6 +101,23 @@ def test_the_address_left_by_a_killed_service_is_not_used(tmp_path):
     folder.announce(ServiceAddress("http://127.0.0.1:1", "secret"))
     with folder.claim() as service:
         assert service is None
+
+
+def test_a_second_command_waits_for_the_first(tmp_path, caplog):
+    order = []
+
+    def second():
+        with DataFolder(tmp_path).claim():
+            order.append("second")
+
+    waiting = threading.Thread(target=second)
+    with DataFolder(tmp_path).claim():
+        waiting.start()
+        while waiting.is_alive() and "Waiting for another" not in caplog.text:
+            time.sleep(0.01)
+        order.append("first")
+    waiting.join()
+    assert order == ["first", "second"]
 
 
 def test_read_prints_passages_and_names_what_it_cannot_read(docs):

@@ -3,7 +3,7 @@
 import pytest
 
 from agent.reply import Citation, Reply
-from bot.turns import inbox
+from bot.turns import inbox, memory
 from tests.stand_ins import slack_payloads as payloads
 from tests.stand_ins.slack import until
 
@@ -58,6 +58,15 @@ async def test_direct_messages_are_one_conversation_and_a_thread_returns_to_its_
     await slack.write("U1", "D1", "and for interns?", thread_ts=canada["ts"])
     assert await texts(bot, slack, canada) == ["About and in Canada?", "About and for interns?"]
     assert agent.history() == ["Vacation?", "and in Canada?"]
+
+
+async def test_after_a_long_pause_only_a_thread_keeps_its_history(bot, slack, agent, monkeypatch):
+    monkeypatch.setattr(memory, "SITTING_SECONDS", 0)
+    vacation = await slack.write("U1", "D1", "Vacation?")
+    await slack.write("U1", "D1", "VPN?")
+    await slack.write("U1", "D1", "and in Canada?", thread_ts=vacation["ts"])
+    await bot.turns.drain()
+    assert [len(question.history) for question in agent.questions] == [0, 0, 2]
 
 
 async def test_edits_bots_and_other_events_are_acknowledged_and_ignored(bot, slack):
