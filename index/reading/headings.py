@@ -1,4 +1,4 @@
-"""Headings that a file implies without ranking them. Readers give them these levels, and `rank_headings` the real one."""
+"""Headings that a file implies without ranking them. They carry these levels until `rank_headings` has run."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -9,7 +9,7 @@ from index.reading.headings import rank_headings
 from index.reading.lines import tidy
 from index.reading.markup import Element, markup_blocks, parse_html
 
-_ROLES = frozenset("navigation banner contentinfo search menu menubar toolbar".split())
+_ROLES = frozenset(["navigation", "banner", "contentinfo", "search", "menu", "menubar", "toolbar"])
 _NAMES = re.compile(
     r"(?:(?:site|main|top|side|left|page|global)[-_]?)?(?:nav|navbar|navigation|menu|breadcrumbs?|sidebar|footer)"
     r"|toc|navbox|headerlink|skip-link|sr-only|noprint|catlinks|mw-editsection|cookie[-_]\w+"
@@ -59,6 +59,8 @@ def _is_furniture(element: Element) -> bool:
         return True
     if element.tag in ("header", "footer") and not element.xpath("ancestor::*[self::article or self::main] | .//h1"):
         return True
+    if element.tag == "ul" and len(element) > 1 and len(element.xpath("li/a[@hreflang]")) == len(element):
+        return True  # the page in other languages
     if element.tag == "sup":  # a link to a reference
         return bool(element.xpath("a[starts-with(@href, '#')]"))
     return any(map(_NAMES.fullmatch, f"{element.get('class', '')} {element.get('id', '')}".lower().split())) and (

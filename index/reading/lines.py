@@ -9,7 +9,7 @@ from index.reading.content import Block, Kind
 _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _NUMERAL = "[〇零一二三四五六七八九十百千两0-9０-９]"
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
-_WRAP_IN_CJK = re.compile(f"(?<=[{_CJK}“”])\n(?=[{_CJK}“”])|(?<=[，。；：、（])\n")
+_WRAP_IN_CJK = re.compile(f"(?<=[{_CJK}])\n|\n(?=[{_CJK}])")
 _BULLET = re.compile(r"(?:[-*+–]\s+|[•◦▪■●○‣·\uf000-\uf0ff]\s*)(?=\S)")
 _LIST_NUMBER = re.compile(r"(?:\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{1,4})\)|\(\d{1,3}\)|[a-z]\.)\s")
 _SURE_MARKER = re.compile(

@@ -16,15 +16,14 @@ from index.reading.tables import table_blocks
 Element = etree._Element
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_UNSEEN = frozenset("head title script style template noscript svg iframe object select del s strike rt rp".split())
-_BLOCKS = frozenset(
-    """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form
-    header hr html legend main nav p section summary tbody td tfoot th thead tr""".split()
-)
-_INLINE = frozenset(
-    """a abbr audio b big br button cite code col colgroup em font i img input ins kbd label link mark meta picture q
-    samp small source span strong sub sup time tt u var video wbr""".split()
-)
+_UNSEEN = {"head", "title", "script", "style", "template", "noscript", "svg", "iframe", "object", "select", "rt", "rp"}
+_UNSEEN |= {"del", "s", "strike"}
+_BLOCKS = {"address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dl", "dt"}
+_BLOCKS |= {"fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "html", "legend", "main", "nav", "p"}
+_BLOCKS |= {"section", "summary", "tbody", "td", "tfoot", "th", "thead", "tr"}
+_INLINE = {"a", "abbr", "audio", "b", "big", "br", "button", "cite", "code", "col", "colgroup", "em", "font", "i", "u"}
+_INLINE |= {"img", "input", "ins", "kbd", "label", "link", "mark", "meta", "picture", "q", "samp", "small", "source"}
+_INLINE |= {"span", "strong", "sub", "sup", "time", "tt", "var", "video", "wbr"}
 HTML_TAGS = _UNSEEN | _BLOCKS | _INLINE | {*_HEADINGS, "li", "ol", "pre", "table", "ul"}
 _LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through")

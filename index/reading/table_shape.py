@@ -53,6 +53,11 @@ def could_name_columns(row: Row) -> bool:
     )
 
 
+def borders(row: Row) -> set[int]:
+    """The positions at which a cell ends, which differ from row to row where cells are merged."""
+    return {at for at in range(1, len(row)) if row[at] is not row[at - 1] or not row[at].text}
+
+
 def is_marked(row: Row) -> bool:
     return all(cell.is_label for cell in filled(row))
 
@@ -62,7 +67,9 @@ def question_and_answer(names: Sequence[str]) -> tuple[int, int] | None:
 
     def find(pattern: re.Pattern[str]) -> int | None:
         for position, name in enumerate(names):
-            parts = [part for part in map(str.strip, re.split(r"[/()（）:：*]|(?<=[一-鿿]) ", name)) if part]
+            parts = [
+                part for part in map(str.strip, re.split(r"[/()（）:：*]|(?<=[一-鿿]) ?(?=[A-Za-z])", name)) if part
+            ]
             if parts and all(map(pattern.fullmatch, parts)):
                 return position
         return None
@@ -80,6 +87,8 @@ def is_form(rows: Sequence[Row]) -> bool:
         return not is_marked(rows[0]) and not any(cell.text.endswith((":", "：")) for cell in rows[0][1::2])
     if len(rows[0]) > 2 or is_marked(rows[0]) or not rows[0][0].text:
         return False
+    if rows[0][0].text.endswith((":", "：")) != rows[0][1].text.endswith((":", "：")):
+        return True
     if len(rows) == 1 or not could_name_columns(rows[0]) or rows[0][1].text.endswith((".", "。")):
         return True
     kinds = [figure_kind(row[1]) for row in rows[1:] if row[1].text]
@@ -90,10 +99,13 @@ def header_height(rows: Sequence[Row]) -> int:
     """How many of the first rows name the columns."""
     if len(rows) < 2 or (not is_marked(rows[0]) and _is_like_data(rows[0], rows[1])):
         return 0
-    height = 1
-    while height < min(3, len(rows) - 1) and _refines(rows[height - 1], rows[height]):
-        height += 1
-    return height
+    height = 2 if len(rows) > 2 and _refines(rows[0], rows[1]) else 1
+    if height == 2 and len(rows) > 3 and rows[2][0] is rows[0][0] and _refines(rows[1], rows[2]):
+        height = 3
+    # In a form, every row has its own layout, and the first says nothing about those below it.
+    columns = borders(rows[height - 1])
+    fitting = [borders(row) <= columns for row in rows[height:] if len(filled(row)) > 1]
+    return 0 if 2 * sum(fitting) < len(fitting) and not is_marked(rows[0]) else height
 
 
 def column_names(header: Sequence[Row]) -> list[str]:

@@ -12,6 +12,7 @@ from index.reading.table_shape import (
     EMPTY,
     Cell,
     Row,
+    borders,
     column_names,
     could_name_columns,
     figure_kind,
@@ -36,27 +37,42 @@ def row_block(pairs: Sequence[tuple[str, str]]) -> Block:
     return Block(Kind.ROW, text, cells=tuple(pairs))
 
 
+def _regions(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Runs of rows between empty rows and titles that span the table."""
+    region: list[Row] = []
+    for row in rows:
+        cells = filled(row)
+        if region and (not cells or (len(row) > 1 and row[0] is row[-1] and row[0].text)):
+            yield region
+            region = []
+        if cells:
+            region.append(row)
+    if region:
+        yield region
+
+
 def _stacked(rows: Sequence[Row]) -> Iterator[list[Row]]:
-    """Empty rows part two tables only where a new header follows them."""
+    """A region is a table of its own only if it starts with a new header."""
     table: list[Row] = []
-    last_data: list[Row] = []
-    for has_text, group in groupby(rows, lambda row: any(cell.text for cell in row)):
-        if not has_text:
-            continue
-        region = list(group)
+    table_data: list[Row] = []
+    for region in _regions(rows):
         data = [row for row in region if len(filled(row)) > 1]
-        if len(last_data) > 1 and len(data) > 1 and _starts_table(data[0], data[1], last_data):
-            end = next(at for at in range(len(table), 0, -1) if table[at - 1] is last_data[-1])
+        if table_data and len(data) > 1 and _starts_table(data[0], data[1], table_data):
+            end = next(at for at in range(len(table), 0, -1) if table[at - 1] is table_data[-1])
             yield table[:end]
-            table, last_data = table[end:], []
+            table, table_data = table[end:], []
         table += region
-        last_data += data
+        table_data += data
     if table:
         yield table
 
 
 def _starts_table(row: Row, below: Row, table: Sequence[Row]) -> bool:
     if not could_name_columns(row):
+        return False
+    if borders(row) != borders(table[0]) and borders(row) != borders(table[-1]) and borders(row) <= borders(below):
+        return True
+    if len(table) == 1:
         return False
     if (is_marked(row) and not is_marked(below)) or question_and_answer([cell.text for cell in row]):
         return True
@@ -69,7 +85,7 @@ def _starts_table(row: Row, below: Row, table: Sequence[Row]) -> bool:
 
 
 def _side_by_side(rows: Sequence[Row]) -> list[list[Row]]:
-    """Drops empty columns. One parts two tables only if they differ in height or repeat a column's name."""
+    """Drops empty columns. One parts two tables only if the right one runs on alone or repeats a column's name."""
     used = [any(row[at].text for row in rows) for at in range(len(rows[0]))]
     spans = [list(span) for is_used, span in groupby(range(len(used)), used.__getitem__) if is_used]
 
@@ -77,12 +93,11 @@ def _side_by_side(rows: Sequence[Row]) -> list[list[Row]]:
         return [part for row in rows if filled(part := [row[at] for at in span])]
 
     if len(spans) > 1 and all(len(span) > 1 for span in spans):
-        tables = [cut(span) for span in spans]
-        data = [[row for row in table if len(filled(row)) > 1] for table in tables]
-        if all(data) and not any(figure_kind(table[-1][0]) and not table[-1][0].text.isdecimal() for table in data):
-            names = [table[0][0].text for table in data]
-            if len(set(map(len, data))) > 1 or len(set(names)) < len(names):
-                return tables
+        data = [[n for n, row in enumerate(rows) if len(filled([row[at] for at in span])) > 1] for span in spans]
+        if all(data):
+            names = {rows[numbers[0]][span[0]].text for numbers, span in zip(data, spans, strict=True)}
+            if len(names) < len(spans) or any(numbers[-1] > data[0][-1] for numbers in data):
+                return [cut(span) for span in spans]
     return [cut([at for span in spans for at in span])]
 
 

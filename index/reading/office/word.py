@@ -19,6 +19,7 @@ _STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"
 _LEFT_OUT = frozenset(["del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "sectPr", "rt"])
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SYMBOLS = {"F0FC": "✓", "F0FE": "☑", "F052": "☑", "F050": "✓", "F0FB": "✗", "F0A8": "☐", "F0A3": "☐", "F06F": "☐"}
+_FORMULA_PARTS = {"num": "({})/", "den": "({})", "sup": "^({})", "sub": "_({})", "rad": "√({})", "d": "({})"}
 _CLAUSE_NUMBER = re.compile(r"第.+|[一二三四五六七八九十]+、|\d+(?:\.\d+)+\.?|[A-Za-z]{4,} .+")
 
 
@@ -86,7 +87,7 @@ class _Document:
         if style == "title":
             self.title = self.title or whole
             return [Block(Kind.HEADING, whole, 1), *line.attached]
-        if outline < 9 and (could_be_title(whole) or len(whole) < 150 and "。" not in whole):
+        if outline < 9 and (could_be_title(whole) or (len(whole) < 150 and "。" not in whole)):
             return [Block(Kind.HEADING, whole, outline + 1 + bool(self.title)), *line.attached]
         if bold and marker != "•" and len(texts) == 1 and could_be_title(whole) and style != "caption":
             return [Block(Kind.HEADING, whole, LONE_LINE), *line.attached]
@@ -98,7 +99,11 @@ class _Document:
         return [first, *(text_block(text, first.level) for text in texts[1:]), *line.attached]
 
     def _read_runs(self, paragraph: Element, inherited: Properties, line: _Line) -> None:
-        for run in _visible(paragraph, "r"):
+        for run in _visible(paragraph, "r", "oMath"):
+            if local_name(run) == "oMath":
+                line.text += _formula(run)
+                self._plain_runs += 1
+                continue
             own = own_properties(run.find(W + "rPr"))
             properties = inherited | self._styles.properties(own.get("rStyle", "")) | own
             if is_on(properties, "vanish"):
@@ -172,6 +177,13 @@ def _visible(parent: Element, *names: str) -> Iterator[Element]:
             yield child
         elif name not in _LEFT_OUT and len(child):
             yield from _visible(child, *names)
+
+
+def _formula(element: Element) -> str:
+    """An equation on one line, so that 12 over 21.75 does not read as 1221.75."""
+    name = local_name(element)
+    text = (element.text or "") if name == "t" else "".join(_formula(part) for part in element if part.tag != W + "del")
+    return _FORMULA_PARTS.get(name, "{}").format(text) if text else ""
 
 
 def _is_large_picture(drawing: Element) -> bool:

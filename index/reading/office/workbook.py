@@ -54,7 +54,7 @@ def read_workbook(package: Package) -> Content:
                 "Open the file in Excel and save it."
             )
         if found := table_blocks(_grid(sheet, notes)):
-            if not _UNNAMED_SHEET.fullmatch(sheet.title) or len(workbook.worksheets) > 1 and blocks:
+            if not _UNNAMED_SHEET.fullmatch(sheet.title) or (len(workbook.worksheets) > 1 and blocks):
                 blocks.append(Block(Kind.HEADING, tidy(sheet.title), 1))
             blocks += found
     if any(b"txBody>" in package.read(name) for name in names if re.fullmatch(r"xl/drawings/[^/]+\.xml", name)):
@@ -105,7 +105,7 @@ def _grid(sheet: Any, notes: list[str]) -> list[list[Cell]]:
         notes.append(f"Sheet {sheet.title}: {', '.join(errors[:10])} shows an error instead of a value.")
     rows = _with_gaps({row for row, _ in shown}, hidden_rows)
     columns = _with_gaps({column for _, column in shown}, hidden_columns)
-    check_limit(len(rows) * len(columns), 4 * MAX_CELLS, "cells, counting empty ones")
+    check_limit(len(rows) * len(columns), MAX_CELLS, "cells in one table")
     return [[shown.get((row, column), EMPTY) for column in columns] for row in rows]
 
 

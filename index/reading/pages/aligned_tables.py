@@ -75,7 +75,7 @@ def _rows(lines: list[Line], columns: Columns) -> Iterator[list[Span]]:
         clashes = any(_has_figure(_within(line, column)) and _within(row, column) for column in occupied)
         tight = gap < min(gaps) + 0.1 < min(0.5, max(gaps) - 0.1) or gap < -0.3
         finishes = line[0].text[0].islower() or occupied[0] != columns[0]
-        is_whole = len(occupied) == len(columns) and not finishes and gap > -0.3
+        is_whole = len(occupied) == len(columns) and not finishes and gap > -0.3 and _within(row, columns[0])
         if not clashes and not is_whole and (tight or (finishes and gap < 0.4)):
             row += line
         else:

@@ -42,6 +42,8 @@ def _keys(page: Page, line: Line, body_size: float) -> Iterator[Hashable]:
     span = joined(line)
     text, place = span.text.replace(" ", ""), (span.middle < page.height / 2, span.size)
     yield text, place
+    if 0 < span.size < body_size and len(bare := text.strip("0123456789")) > 15:  # small print beside a page number
+        yield bare, place
     if span.size <= body_size and not (span.bold and len(line) == 1):  # "Chapter 2" may well head page 2
         for number in re.finditer(r"\d{1,5}", text):
             yield text[: number.start()], int(number[0]) - page.number, text[number.end() :], place

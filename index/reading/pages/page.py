@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -66,6 +67,6 @@ def joined(line: Line) -> Span:
         return line[0]
     main = max(line, key=lambda span: len(span.text))
     text = line[0].text
-    for before, span in zip(line, line[1:], strict=False):
+    for before, span in pairwise(line):
         text += ("" if span.left - before.right < 0.1 * main.height else " ") + span.text
     return main._replace(text=text, left=line[0].left, right=line[-1].right, bold=all(span.bold for span in line))

@@ -13,7 +13,9 @@ from index.reading.pages.page import Page, Span
 from index.reading.pages.reading_order import TextColumn
 
 _BROKEN_WORD = re.compile(r"([A-Za-z]+)[-\xad]\n([A-Za-z]+)")
-_HYPHENATED_PREFIXES = frozenset("self non part full half well long short one two three cross".split())
+_HYPHENATED_PREFIXES = frozenset(
+    ["self", "non", "part", "full", "half", "well", "long", "short", "one", "two", "three", "cross"]
+)
 
 
 class Typography:
@@ -56,7 +58,7 @@ class Typography:
             return 0
         if line.size in self._heading_sizes:
             return min(self._heading_sizes.index(line.size) + 1, LONE_LINE - 1)
-        return LONE_LINE if line.bold and not self._mostly_bold and line.size >= self.body_size * bool(line.size) else 0
+        return LONE_LINE if line.bold and not self._mostly_bold and not 0 < line.size < self.body_size else 0
 
     def _paragraphs(self, column: TextColumn) -> Iterator[list[Span]]:
         lines = [column.lines[0]]
@@ -72,12 +74,15 @@ class Typography:
         last = lines[-1]
         em = max(last.height, line.height)
         pitch = (line.middle - last.middle) / em
-        if abs(line.size - last.size) > 0.1 * last.size or pitch > max(1.22 * self._pitch, 1.3) + 0.2 * (not line.size):
-            return False
-        if line.text[0].islower() and not ends_clause(last.text) and not has_marker(line.text):
+        close = pitch <= max(1.22 * self._pitch, 1.3) + 0.2 * (not line.size)
+        unfinished = not ends_clause(last.text) and not has_marker(line.text)
+        if close and unfinished and line.text[0].islower() and last.size not in self._heading_sizes:
             return True
         word = len(line.text.split()[0]) if line.text[0].isascii() else 3
         full = last.right + (word + 1) * (line.right - line.left) / len(line.text) + em > margin
+        spaced_out = pitch < 2.4 and full and unfinished and width(last.text) > 50 and line.bold == last.bold
+        if abs(line.size - last.size) > 0.1 * last.size or not (close or spaced_out):
+            return False
         if self._heading_level(lines[0]) and all(span.bold == line.bold for span in lines):
             return not has_marker(line.text) and (full or line.size in self._heading_sizes)
         if has_marker(line.text) and len(join_wrapped([lines[0].text, last.text, line.text])) > 1:

@@ -31,6 +31,8 @@ def read_pdf(data: bytes) -> Content:
             with closing(document[index]) as source:
                 layer = TextLayer(source, index + 1)
                 pages.append(layer.page)
+                if document.get_formtype() and _has_fields(source):
+                    warnings.append(f"What is filled into the form fields on page {index + 1} was not read.")
                 if _needs_ocr(layer):
                     scanned.append(index)
                     check_limit(len(scanned), MAX_SCANNED_PAGES, "scanned pages")
@@ -42,12 +44,19 @@ def read_pdf(data: bytes) -> Content:
             from index.reading.pages.scans import scan_page
 
             page = scan_page(partial(_render, document, index), index + 1, warnings)
-            pages[index] = (
-                page if page.spans or _is_garbled(" ".join(s.text for s in pages[index].spans)) else pages[index]
-            )
-        if document.get_formtype():
-            warnings.append("What is filled into the form's fields was not read.")
+            if page.spans or _is_garbled("".join(span.text for span in pages[index].spans)):
+                pages[index] = page
     return Content(tuple(page_blocks(pages)), warnings=tuple(warnings))
+
+
+def _has_fields(page: Any) -> bool:
+    for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
+        annotation = pdfium.FPDFPage_GetAnnot(page, index)
+        kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+        pdfium.FPDFPage_CloseAnnot(annotation)
+        if kind == pdfium.FPDF_ANNOT_WIDGET:
+            return True
+    return False
 
 
 def _is_garbled(text: str) -> bool:

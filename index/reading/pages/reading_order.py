@@ -72,10 +72,7 @@ def _regions(spans: list[Span]) -> Iterator[tuple[list[Span], float]]:
     starts = Counter(round(span.left / 4) * 4 for span in spans if width(span.text) > 20)
     leftmost = min(span.left for span in spans)
     for gutter in sorted(x - 4 for x, count in starts.items() if count >= 2 and x > leftmost + 100):
-        bands = [
-            (crossed, [span for line in band for span in line])
-            for crossed, band in groupby(lines, lambda line: any(s.left < gutter < s.right for s in line))
-        ]
+        bands = _bands(lines, gutter)
         for at, (crossed, band) in enumerate(bands):
             left, right = [s for s in band if s.centre < gutter], [s for s in band if s.centre >= gutter]
             if not crossed and _are_columns(left, right):
@@ -85,6 +82,12 @@ def _regions(spans: list[Span]) -> Iterator[tuple[list[Span], float]]:
                     yield from _regions(part)
                 return
     yield spans, margin
+
+
+def _bands(lines: list[Line], gutter: float) -> list[tuple[bool, list[Span]]]:
+    """Runs of lines that all cross the gutter, or all leave it clear."""
+    runs = groupby(lines, lambda line: any(span.left < gutter < span.right for span in line))
+    return [(crossed, [span for line in run for span in line]) for crossed, run in runs]
 
 
 def _are_columns(left: list[Span], right: list[Span]) -> bool:
@@ -100,12 +103,14 @@ def _are_columns(left: list[Span], right: list[Span]) -> bool:
 
 
 def _is_prose(spans: list[Span]) -> bool:
-    return 2 * sum(width(span.text) > 25 for span in spans) > len(spans)
+    widths = [width(span.text) for span in spans]
+    return sum(size for size in widths if size > 25) > 0.65 * sum(widths)
 
 
 def _runs_on(spans: list[Span]) -> bool:
+    spans = [span for span in spans if width(span.text) > 25]
     following = [
         not ends_clause(upper.text) and not lower.text[0].isupper() and lower.top - upper.bottom < upper.height
         for upper, lower in pairwise(spans)
     ]
-    return len(spans) > 3 and sum(following) > 0.6 * len(following)
+    return len(spans) > 3 and sum(following) > 0.5 * len(following)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import pypdfium2.raw as pdfium  # type: ignore[import-untyped]
@@ -32,8 +33,8 @@ class TextLayer:
         self._frame: Box = page.get_bbox()
         self.text = self._all_text()
         starts = range(0, len(self.text), max(1, len(self.text) // 15))
-        self._turns = Counter(self._turns_at(at) for at in starts if not self.text[at].isspace()).most_common(1)
-        self._turn = round(self._turns[0][0]) % 4 if self._turns else 0
+        turns = Counter(self._turns_at(at) for at in starts if not self.text[at].isspace()).most_common(1)
+        self._turn = round(turns[0][0]) % 4 if turns else 0
         width, self._height = self._frame[2] - self._frame[0], self._frame[3] - self._frame[1]
         self._area = max(1.0, width * self._height)
         self.page = Page(number, width if self._turn % 2 else self._height, [])
@@ -89,13 +90,19 @@ class TextLayer:
             yield from self._span(run)
 
     def _words(self) -> Iterator[tuple[int, int, Box]]:
-        for word in _WORD.finditer(self.text):
+        end = 0
+        while word := _WORD.search(self.text, end):
             start, end = word.span()
             first, last = self._box(start), self._box(end - 1)
             height = first[3] - first[1]
             in_line = abs(last[3] - first[3]) < 0.2 * height and 0 <= last[2] - first[0] < 1.1 * height * (end - start)
             if in_line and not (self.page.verticals and self._is_walled(first, last)):
                 yield start, end, (first[0], min(first[1], last[1]), last[2], max(first[3], last[3]))
+            elif round(self._turns_at(start)) % 4 != self._turn:  # such as a column's name set on its side
+                while (word := _WORD.match(self.text, end + 1)) and abs(self._box(word.start())[0] - first[0]) < 1:
+                    end = word.end()
+                corners = list(zip(first, self._box(end - 1), strict=True))
+                yield start, end, (min(corners[0]), min(corners[1]), max(corners[2]), max(corners[3]))
             else:  # it hides a gap, a line break or a raised figure
                 yield from ((at, at + 1, self._box(at)) for at in range(start, end))
 
@@ -177,7 +184,7 @@ class TextLayer:
                 figures.append([])
             figures[-1].append(self._place(x.value, y.value, matrices))
         for points in figures:
-            for part in zip(points, points[1:], strict=False) if stroked.value else [points]:
+            for part in pairwise(points) if stroked.value else [points]:
                 xs, ys = sorted(point[0] for point in part), sorted(point[1] for point in part)
                 if ys[-1] - ys[0] < _THIN < xs[-1] - xs[0]:
                     self.page.horizontals.append(Rule((ys[0] + ys[-1]) / 2, xs[0], xs[-1]))

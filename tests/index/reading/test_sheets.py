@@ -1,0 +1,101 @@
+from datetime import datetime
+
+import pytest
+
+from index.reading.content import Cause, Kind, UnreadableError
+from index.reading.formats import read_content
+from index.reading.office.cell_format import displayed
+from tests.sample_files import csv_file, xlsx_file
+
+FAQ = [["问题", "答案"], ["年假有几天？", "十天, 满十年; 十五天。"], ["病假带薪吗？", "带薪。"]]
+CAPS = [["City", "Grade", "Cap"], ["Paris", "A", 200], ["Rome", "", 150]]
+CAP_ROWS = ["City: Paris; Grade: A; Cap: 200", "City: Rome; Cap: 150"]
+
+
+def texts(content):
+    return [block.text for block in content.blocks]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("above", [[], [["常见问题汇总"], []]])
+def test_an_faq_sheet_gives_the_same_entries_however_it_is_saved(encoding, delimiter, above):
+    blocks = read_content("FAQ.CSV", csv_file(above + FAQ, encoding, delimiter)).blocks
+    entries = [pair for question, answer in FAQ[1:] for pair in ((Kind.HEADING, question), (Kind.PARAGRAPH, answer))]
+    assert [(b.kind, b.text) for b in blocks] == [(Kind.HEADING, "常见问题汇总")] * bool(above) + entries
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([[], CAPS[0], [], CAPS[1], [], CAPS[2]], CAP_ROWS),
+        ([["Caps"], ["Exported:", "May"], *CAPS], ["Caps", "Exported: May", *CAP_ROWS]),
+        (
+            [*CAPS, [], ["Meals"], ["Meal", "Time", "Sum"], ["Tea", "Late", 5]],
+            [*CAP_ROWS, "Meals", "Meal: Tea; Time: Late; Sum: 5"],
+        ),
+        ([["City", "Cap", ""], ["", "Staff", "Head"], ["Rome", 1, 2]], ["City: Rome; Cap Staff: 1; Cap Head: 2"]),
+        ([["Annual leave", 15], ["Sick leave", 10]], ["Annual leave: 15", "Sick leave: 10"]),
+        ([["Owner", "HR"], ["From", "2026-01-01"], ["Scope", "All"]], ["Owner: HR", "From: 2026-01-01", "Scope: All"]),
+        ([["Item", 2025, 2026], ["Meals", 20, 25]], ["Item: Meals; 2025: 20; 2026: 25"]),
+        ([["Paris", "A", 200], ["Rome", "B", 150]], ["Paris; A; 200", "Rome; B; 150"]),
+        (
+            [["City", "Cap", "", "City", "Cap"], ["Rome", 1, "", "Oslo", 2]],
+            ["City: Rome; Cap: 1", "City: Oslo; Cap: 2"],
+        ),
+    ],
+)
+def test_tables_as_people_lay_them_out(rows, expected):
+    assert texts(read_content("a.csv", csv_file(rows))) == expected
+    assert texts(read_content("a.xlsx", xlsx_file({"Sheet1": rows}))) == expected
+
+
+def test_merged_cells_are_filled_and_values_read_as_displayed():
+    def edit(workbook):
+        workbook["Caps"].merge_cells("A2:A4")
+        for row in (2, 3, 4):
+            workbook["Caps"][f"B{row}"].number_format = "0%"
+            workbook["Caps"][f"C{row}"].number_format = "d mmm yyyy"
+        workbook["Old"].sheet_state = "hidden"
+
+    rows = [["City", "Rate", "From"], *(["Paris" * (n == 1), 0.12 * n, datetime(2026, 3, n)] for n in (1, 2, 3))]
+    content = read_content("a.xlsx", xlsx_file({"Caps": rows, "Old": CAPS}, edit))
+    assert texts(content) == ["Caps", *(f"City: Paris; Rate: {12 * n}%; From: {n} Mar 2026" for n in (1, 2, 3))]
+    assert content.blocks[1].cells == (("City", "Paris"), ("Rate", "12%"), ("From", "1 Mar 2026"))
+
+
+def test_what_a_sheet_leaves_out_is_warned_about():
+    def hide(workbook):
+        workbook["Sheet1"].column_dimensions["B"].hidden = True
+
+    content = read_content("a.xlsx", xlsx_file({"Sheet1": [*CAPS, ["Oslo", "B", "=C2*2"]]}, hide))
+    assert texts(content) == ["City: Paris; Cap: 200", "City: Rome; Cap: 150", "City: Oslo"]
+    assert "C4" in content.warnings[0]
+    assert "hidden" in content.warnings[1]
+
+
+def test_too_many_cells_are_refused():
+    with pytest.raises(UnreadableError) as caught:
+        read_content("a.csv", b"1,2,3,4,5,6\n" * 100_000)
+    assert caught.value.cause is Cause.TOO_LARGE
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (0.1 + 0.2, "General", "0.3"),
+        (2.5, "0", "3"),
+        (1234.5, "¥#,##0.00", "¥1,234.50"),
+        (-1234.5, "#,##0.00_);[Red](#,##0.00)", "(1,234.50)"),
+        (12.5, "#,##0.00\\ [$€-407]", "12.50 €"),
+        (3, '0.0"天"', "3.0天"),
+        (7, "000", "007"),
+        (1_500_000, '0.0,,"M"', "1.5M"),
+        (5551234, "000-0000", "555-1234"),
+        (1.5, "# ?/?", "1 1/2"),
+        (datetime(2026, 3, 1), 'yyyy"年"m"月"d"日"', "2026年3月1日"),
+        (datetime(2026, 3, 1, 14, 5), "dd/mm/yy h:mm AM/PM", "01/03/26 2:05 PM"),
+    ],
+)
+def test_number_formats(value, number_format, shown):
+    assert displayed(value, number_format) == shown
