@@ -20,8 +20,8 @@ _LINES_NEAR_TOP = 40
 
 
 class _StrictLoader(yaml.SafeLoader):
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if self.check_event(yaml.AliasEvent):
             raise ValueError("aliases (*name) are not supported")
         return super().compose_node(parent, index)
 

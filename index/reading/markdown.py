@@ -16,8 +16,8 @@ from index.reading.templates import expand_templates
 
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<[/!?]?([\w:-]*)", re.S)
 # Unclosed, these would swallow the text after them, and in prose they are placeholders: "Dear <title> <name>".
-_NEED_CLOSING = ("title", "script", "style", "template", "select", "object", "iframe", "head", "s", "del", "svg")
-_NEED_CLOSING += ("address", "code", "label", "time", "section", "form", "summary", "link", "source", "table")
+_NEED_CLOSING = {"title", "script", "style", "template", "select", "object", "iframe", "head", "s", "del", "svg"}
+_NEED_CLOSING |= {"address", "code", "label", "time", "section", "form", "summary", "link", "source", "table"}
 
 
 def read_markdown(data: bytes) -> Content:
@@ -28,7 +28,7 @@ def read_markdown(data: bytes) -> Content:
 
 def markdown_blocks(source: str) -> list[Block]:
     closed = set(re.findall(r"</([\w:-]+)", source.lower()))
-    tags = HTML_TAGS - (set(_NEED_CLOSING) - closed)
+    tags = HTML_TAGS - (_NEED_CLOSING - closed)
     return markup_blocks(parse_html("<body>" + _parser().render(source, {"tags": tags})))
 
 

@@ -99,7 +99,7 @@ def header_height(rows: Sequence[Row]) -> int:
     """How many of the first rows name the columns."""
     if len(rows) < 2 or (not is_marked(rows[0]) and _is_like_data(rows[0], rows[1])):
         return 0
-    height = 2 if len(rows) > 2 and _refines(rows[0], rows[1]) else 1
+    height = 2 if len(rows) > 2 and (_refines(rows[0], rows[1]) or _heads_figures(*rows[:3])) else 1
     if height == 2 and len(rows) > 3 and rows[2][0] is rows[0][0] and _refines(rows[1], rows[2]):
         height = 3
     # In a form, every row has its own layout, and the first says nothing about those below it.
@@ -127,6 +127,13 @@ def _is_like_data(first: Row, second: Row) -> bool:
     if len(steps) > 1 and all(later == earlier + 1 for earlier, later in pairwise(steps)):
         return False
     return bool(figures) and all(figure_kind(cell) == figure_kind(below) for cell, below in figures)
+
+
+def _heads_figures(upper: Row, lower: Row, data: Row) -> bool:
+    """Whether the lower row has names or units over the figures, and one of the two rows is incomplete."""
+    over_figures = [cell for cell, below in zip(lower, data, strict=True) if figure_kind(below)]
+    is_incomplete = not lower[0].text or (len(filled(upper)) < len(filled(lower)) and bool(upper[0].text))
+    return is_incomplete and any(cell.text for cell in over_figures) and not any(map(figure_kind, lower))
 
 
 def _refines(upper: Row, lower: Row) -> bool:

@@ -8,18 +8,19 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
-from rapidocr import RapidOCR  # type: ignore[import-untyped]
+from rapidocr import RapidOCR
 
 from index.reading.pages.page import Page, Rule, Span
 
-LONG_SIDE = 2000  # pixels: about 170 dots per inch on A4
-_POINTS = 842 / LONG_SIDE
+_LONG_SIDE = 2000  # pixels: about 170 dots per inch on A4
+_POINTS = 842 / _LONG_SIDE
 _SURE = 0.8
+_BORDER = 100
 
 
 def recognise(image: Image.Image, number: int) -> tuple[Page, int]:
     """The page, and how many of its lines are doubtful."""
-    scale = min(LONG_SIDE / max(image.size), 2)
+    scale = min(_LONG_SIDE / max(image.size), 2)
     image = image.convert("RGB").resize((max(1, round(image.width * scale)), max(1, round(image.height * scale))))
     found = _read(image)
     if found and 2 * sum(_is_tall(box) for box, _, _ in found) > len(found):
@@ -47,15 +48,31 @@ def _engine() -> Any:
     cv2.setNumThreads(1)
     threads = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
     # Turning single lines is left off: it garbles upright ones, and would hide that the page is upside down.
-    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False, "Global.text_score": 0, **threads})
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "Global.use_cls": False,
+            "Global.text_score": 0,
+            "Det.limit_side_len": 256,
+            **threads,
+        }
+    )
 
 
 def _read(image: Image.Image) -> list[tuple[Any, str, float]]:
-    result = _engine()(image)
+    """Only the inked part is shown to the detector, which overlooks a lone line on an empty page."""
+    ink = image.convert("L").point(lambda grey: 255 * (grey < 200)).getbbox()
+    if not ink:
+        return []
+    left, top = max(0, ink[0] - _BORDER), max(0, ink[1] - _BORDER)
+    right, bottom = min(image.width, ink[2] + _BORDER), min(image.height, ink[3] + _BORDER)
+    result = _engine()(image.crop((left, top, right, bottom)))
     if not getattr(result, "txts", None):
         return []
     found = zip(result.boxes, result.txts, result.scores, strict=True)
-    return [(np.asarray(box, np.float32), text.strip(), score) for box, text, score in found if text.strip()]
+    return [
+        (np.add(box, (left, top), dtype=np.float32), text.strip(), score) for box, text, score in found if text.strip()
+    ]
 
 
 def _certainty(found: list[tuple[Any, str, float]]) -> float:

@@ -13,9 +13,7 @@ from index.reading.pages.page import Page, Span
 from index.reading.pages.reading_order import TextColumn
 
 _BROKEN_WORD = re.compile(r"([A-Za-z]+)[-\xad]\n([A-Za-z]+)")
-_HYPHENATED_PREFIXES = frozenset(
-    ["self", "non", "part", "full", "half", "well", "long", "short", "one", "two", "three", "cross"]
-)
+_HYPHENATED_PREFIXES = {"self", "non", "part", "full", "half", "well", "long", "short", "one", "two", "three", "cross"}
 
 
 class Typography:

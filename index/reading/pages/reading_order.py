@@ -99,7 +99,9 @@ def _are_columns(left: list[Span], right: list[Span]) -> bool:
     switches = sum(one[1] != other[1] for one, other in pairwise(sides))
     if left[0].size and switches <= min(len(left), len(right)) / 4 + 0.5:
         return _is_prose(left) or _is_prose(right)
-    return _is_prose(left) and _is_prose(right) and _runs_on(left) and _runs_on(right)
+    level = sum(any(abs(one.middle - other.middle) < 0.15 * one.height for other in right) for one in left)
+    is_sidebar = not left[0].size and len(left) > 3 and 2 * level < len(left)
+    return _is_prose(left) and _is_prose(right) and (is_sidebar or (_runs_on(left) and _runs_on(right)))
 
 
 def _is_prose(spans: list[Span]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from index.reading.content import Cause, Content, UnreadableError
 from index.reading.limits import MAX_PIXELS, MAX_SCANNED_PAGES, check_limit
@@ -34,7 +34,7 @@ def read_image(data: bytes) -> Content:
         image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF"])
     except Image.DecompressionBombError as error:
         raise UnreadableError(Cause.TOO_LARGE, f"it holds more than {MAX_PIXELS:,} pixels; scale it down") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise UnreadableError(Cause.CORRUPT, "it is not a PNG, JPEG or TIFF picture") from error
     count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     check_limit(count, MAX_SCANNED_PAGES, "scanned pages")

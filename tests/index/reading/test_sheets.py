@@ -35,6 +35,11 @@ def test_an_faq_sheet_gives_the_same_entries_however_it_is_saved(encoding, delim
             [*CAP_ROWS, "Meals", "Meal: Tea; Time: Late; Sum: 5"],
         ),
         ([["City", "Cap", ""], ["", "Staff", "Head"], ["Rome", 1, 2]], ["City: Rome; Cap Staff: 1; Cap Head: 2"]),
+        (
+            [["Who", "", "Sum"], ["City", "Grade", "Cap"], ["Rome", "A", 2]],
+            ["Who City: Rome; Who Grade: A; Sum Cap: 2"],
+        ),
+        ([["City", "Grade", "Cap"], ["", "", "EUR"], ["Rome", "A", 2]], ["City: Rome; Grade: A; Cap EUR: 2"]),
         ([["Annual leave", 15], ["Sick leave", 10]], ["Annual leave: 15", "Sick leave: 10"]),
         ([["Owner", "HR"], ["From", "2026-01-01"], ["Scope", "All"]], ["Owner: HR", "From: 2026-01-01", "Scope: All"]),
         ([["Item", 2025, 2026], ["Meals", 20, 25]], ["Item: Meals; 2025: 20; 2026: 25"]),

@@ -145,6 +145,7 @@ def test_a_page_saved_as_markdown_reads_the_same():
         ("a.pdf", b"", Cause.EMPTY),
         ("a.md", b" \n<!-- later -->\n", Cause.EMPTY),
         ("a.txt", bytes(range(256)) * 9, Cause.CORRUPT),
+        ("a.txt", "It’s the employee’s café — really. ".encode() + b"Don\x92t.", Cause.CORRUPT),
         ("a.txt", b"x" * 11_000_000, Cause.TOO_LARGE),
         ("a.csv", b'a,b\n1,"2\n3,4\n', Cause.CORRUPT),
         *((f"a.{kind}", b"not that", Cause.CORRUPT) for kind in ("pdf", "docx", "xls", "png")),
