@@ -1,72 +1,78 @@
 """Decides what one search comes to: passages to quote, a question back, or nothing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from agent.answering.confidence import confidence
+from agent.answering.composing import Answer
+from agent.answering.confidence import is_answer
 from agent.clarifying.resuming import Resumed
 from agent.clarifying.vagueness import topics_to_offer
-from agent.clarifying.variants import Group, named, variants
+from agent.clarifying.variants import Group, variants
 from agent.finding import Finding
-from agent.wording import Language
+from agent.question import Question
+from agent.reply import Reply
+from agent.understanding.follow_up import meets_what_is_new
+from agent.wording import say
 from index.search.duplicates import Wording
 from index.search.results import Hit, Results
 
-SURE_ENOUGH = 0.5
-SECOND_REACH = 1.0
+SECOND_REACH = 1.3
 _MOST_OPTIONS = 5
 _REPEATS = 0.5
 
 
-@dataclass(frozen=True)
-class Answer:
-    hits: Sequence[Hit]  # none if the documents do not say
-    assumed: Group | None = None
-    whole: bool = False
+def question_back(finding: Finding, resumed: Resumed) -> Reply | None:
+    results, language = finding.results, resumed.language
+
+    def ask(message: str, options: Iterable[str]) -> Reply:
+        used = tuple({hit.document.id for hit in results.hits})
+        return Reply(
+            "clarify", language, say(message, language), options=tuple(options)[:_MOST_OPTIONS], document_ids=used
+        )
+
+    if finding.is_lookup:
+        titles = dict.fromkeys(hit.document.title for hit in results.hits)
+        return ask("which_topic", titles) if len(titles) > 1 else None
+    branches = variants(_answering(results), resumed.question.text)
+    if branches and not _meant(branches, resumed.question):
+        return ask("which_applies", (group.label(language) for group in branches))
+    if not branches and (topics := topics_to_offer(results)) is not None:
+        return ask("which_topic" if topics else "say_more", topics)
+    return None
 
 
-@dataclass(frozen=True)
-class AskBack:
-    message: str
-    options: Sequence[str]
-
-
-def decide(finding: Finding, resumed: Resumed, language: Language) -> Answer | AskBack:
+def answer_from(finding: Finding, question: Question, alone: bool) -> Answer:
     results = finding.results
     if finding.is_lookup:
-        titles = list(dict.fromkeys(hit.document.title for hit in results.hits))
-        if len(titles) > 1 and resumed.may_ask:
-            return AskBack("which_topic", titles[:_MOST_OPTIONS])
-        return Answer(results.hits[:2], whole=True)
-    if resumed.may_ask and (topics := topics_to_offer(results)) is not None:
-        return AskBack("which_topic" if topics else "say_more", topics[:_MOST_OPTIONS])
-    if not results.hits or confidence(results.hits[0], results) < SURE_ENOUGH:
-        return Answer(())
-    if branches := variants(results.hits, resumed.question.text):
-        return _among(branches, resumed, language)
-    return Answer([results.hits[0], *_also_answers(results)])
+        return Answer(results, results.hits[:2], whole=True)
+    hits = _answering(results)
+    if branches := variants(hits, question.text):
+        meant = _meant(branches, question) or list(branches)[:_MOST_OPTIONS]
+        is_assumed = len(meant) == 1 and not meant[0].is_named_in(question.text)
+        return Answer(results, [branches[group] for group in meant], meant[0] if is_assumed else None)
+    return Answer(results, [*hits[:1], *_also_answers(hits)] if alone else hits[:1])
 
 
-def _among(branches: dict[Group, Hit], resumed: Resumed, language: Language) -> Answer | AskBack:
-    question = resumed.question
-    if asked := named(branches, question.text):
-        return Answer([branches[group] for group in asked])
-    earlier = [turn.text for turn in reversed(question.history) if turn.role == "user"]
-    for text in (*earlier, *question.choices):
-        if len(told := named(branches, text)) == 1:
-            return Answer([branches[told[0]]], assumed=told[0])
-    if resumed.may_ask:
-        return AskBack("which_applies", [group.label(language) for group in branches][:_MOST_OPTIONS])
-    return Answer(list(branches.values())[:_MOST_OPTIONS])
+def _answering(results: Results) -> Sequence[Hit]:
+    """The hits, if the best of them answers."""
+    hits = tuple(hit for hit in results.hits if meets_what_is_new(hit, results.query))
+    return hits if hits and is_answer(replace(results, hits=hits)) else ()
 
 
-def _also_answers(results: Results) -> list[Hit]:
+def _meant(branches: Iterable[Group], question: Question) -> list[Group]:
+    """What the question names; failing that, what the asker said last, here or in an earlier conversation."""
+    earlier = (turn.text for turn in reversed(question.history) if turn.role == "user")
+    for text in (question.text, *earlier, *question.choices):
+        if named := [group for group in branches if group.is_named_in(text)]:
+            return named
+    return []
+
+
+def _also_answers(hits: Sequence[Hit]) -> list[Hit]:
     """A second passage, if it answers about as well and says something else."""
-    best = results.hits[0]
-    said = Wording.of(best.passage.text[slice(*best.best.span)])
-    for hit in results.hits[1:]:
-        if hit.best.score < best.best.score - SECOND_REACH:
+    for hit in hits[1:]:
+        if hit.best.score < hits[0].best.score - SECOND_REACH:
             break
-        if not said.repeats(Wording.of(hit.passage.text[slice(*hit.best.span)]), _REPEATS):
+        if not Wording.of(hits[0].excerpt).repeats(Wording.of(hit.excerpt), _REPEATS):
             return [hit]
     return []

@@ -1,7 +1,5 @@
-"""How likely it is that a hit answers the question."""
-
-from index.search.results import Hit, Results
+from index.search.results import Results
 
 
-def confidence(hit: Hit, results: Results) -> float:
-    return 1.0 if (hit.best.verdict or 0) > 0.6 else 0.0
+def is_answer(results: Results) -> bool:
+    return True

@@ -1,16 +1,17 @@
 """Chooses the words of a passage that answer: short, but with their conditions, exceptions and steps."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from index.reading.content import Kind
 from index.search.results import Hit
+from index.splitting.outline import DIVISION
 from index.splitting.passage import Passage, Span
 from index.splitting.sentences import size
-from index.splitting.split import LIST_SIZE
+from index.splitting.split import LIST_SIZE, SENTENCE_SIZE
 
-QUOTE_SIZE = 170
-AS_GOOD = 1.5  # an excerpt this close behind the best one answers too
+SHORT = 150  # the text around the answer is added up to this size
+AS_GOOD = 5.0  # an excerpt this close behind the best one may be the answer instead
 _ROW_AS_GOOD = 0.6
 _EXCEPTION = re.compile(
     r"""(?:• )?(?:however|but|except|unless|otherwise|note|important|only|provided|if|an?\ exception|exceptions?|this|these|that)\b
@@ -24,7 +25,7 @@ _WANTS_STEPS = re.compile(
 _STEP = re.compile(r"(?:step )?\d{1,2}\s?[.)、:：]|第.{1,2}步", re.IGNORECASE)
 
 
-def quote(hit: Hit, question: str, limit: float = QUOTE_SIZE) -> list[Span]:
+def quote(hit: Hit, question: str, limit: float) -> list[Span]:
     """Spans of the passage's text, in order."""
     passage, best = hit.passage, hit.best.span
     first, last = passage.block_at(best[0]), passage.block_at(best[1] - 1)
@@ -36,32 +37,47 @@ def quote(hit: Hit, question: str, limit: float = QUOTE_SIZE) -> list[Span]:
         chosen.add([passage.block_spans[first]])
         for match in hit.matches:
             if match.fit >= hit.best.fit - _ROW_AS_GOOD and match.overlap >= hit.best.overlap:
-                chosen.add([match.span], 2 * limit)
+                chosen.add([match.span], limit)
     else:
         listed = _list_at(passage, last)
         if _WANTS_STEPS.search(question) and (steps := _steps(passage, listed)):
             chosen.add((passage.block_spans[number] for number in steps), LIST_SIZE)
-        chosen.add([passage.block_spans[last]], limit)
-        chosen.add([passage.block_spans[first]], limit)
-        chosen.add((passage.block_spans[number] for number in listed), 1.5 * limit)
+        chosen.add((passage.block_spans[number] for number in listed), limit)
         if passage.blocks[last].text.endswith((":", "：")):  # never a promise without what follows it
-            chosen.add_while_it_fits((passage.block_spans[number] for number in listed), 1.5 * limit)
-        chosen.add_while_it_fits((span for span in _excerpts_of(passage, last) if span > best), limit)
-        for match in sorted(hit.matches, key=lambda match: match.fit, reverse=True):
-            if match.fit >= hit.best.fit - AS_GOOD:
+            chosen.add_while_it_fits((passage.block_spans[number] for number in listed), limit)
+        if passage.headings and DIVISION.match(passage.headings[-1]):  # a clause's parts depend on each other
+            chosen.add([(0, len(passage.text))], limit) or chosen.add(passage.excerpts[:1], limit)
+        for match in sorted(hit.matches, key=lambda match: match.score, reverse=True):
+            if match.score >= hit.best.score - AS_GOOD:
                 chosen.add([match.span], limit)
-    chosen.add_while_it_fits(_exceptions_after(passage, chosen.spans[-1]), 1.5 * max(limit, chosen.size))
+        chosen.add([passage.block_spans[first], passage.block_spans[last]], min(limit, SHORT))
+        chosen.add_while_it_fits((span for span in _excerpts_of(passage, last) if span > best), min(limit, SHORT))
+        chosen.add([(chosen.spans[0][0], chosen.spans[-1][1])], limit)  # reads better without gaps
+    chosen.add_while_it_fits(_exceptions_after(passage, chosen.spans[-1]), max(limit, chosen.size) + SENTENCE_SIZE)
     return chosen.spans
 
 
-def text_of(passage: Passage, spans: Iterable[Span]) -> str:
-    """Where something is left out, it shows."""
-    return "\n…\n".join(passage.text[slice(*span)] for span in spans)
+def joined(passage: Passage, spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that touch or overlap made one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and not passage.text[merged[-1][1] : start].strip():
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def text_of(passage: Passage, spans: Sequence[Span]) -> str:
+    """Where something is left out between them, or a list goes on after them, it shows."""
+    last = passage.block_at(spans[-1][1] - 1)
+    is_cut_short = [block.kind for block in passage.blocks[last : last + 2]] == [Kind.ITEM, Kind.ITEM]
+    return "\n…\n".join(passage.text[slice(*span)] for span in spans) + ("\n…" if is_cut_short else "")
 
 
 class _Selection:
     def __init__(self, passage: Passage, start: Span) -> None:
-        self._text = passage.text
+        self._passage = passage
         self.spans = [start]
 
     @property
@@ -70,12 +86,7 @@ class _Selection:
 
     def add(self, spans: Iterable[Span], limit: float = float("inf")) -> bool:
         """All of them, or none if that would pass the limit."""
-        merged: list[Span] = []
-        for start, end in sorted([*self.spans, *spans]):
-            if merged and not self._text[merged[-1][1] : start].strip():
-                merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-            else:
-                merged.append((start, end))
+        merged = joined(self._passage, [*self.spans, *spans])
         if fits := self._size_of(merged) <= limit:
             self.spans = merged
         return fits
@@ -86,7 +97,7 @@ class _Selection:
                 return
 
     def _size_of(self, spans: Iterable[Span]) -> float:
-        return sum(size(self._text[slice(*span)]) for span in spans)
+        return sum(size(self._passage.text[slice(*span)]) for span in spans)
 
 
 def _excerpts_of(passage: Passage, number: int) -> list[Span]:

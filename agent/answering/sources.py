@@ -1,13 +1,11 @@
-"""Names a source, and says what a reader must know about it."""
+"""Names a quote's source."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from agent.answering.quoting import text_of
-from agent.clarifying.variants import groups_of
 from agent.reply import Citation
 from agent.wording import Language, say
-from index.catalog.records import Document
 from index.search.results import Hit
 from index.splitting.outline import DIVISION
 from index.splitting.passage import Span
@@ -32,15 +30,3 @@ def source_name(hit: Hit) -> str:
         numbers = (match[0] for heading in headings if (match := DIVISION.match(heading)))
         return f"《{re.sub('^《|》$', '', title)}》{''.join(numbers)}"
     return " > ".join(dict.fromkeys((title, *headings)))
-
-
-def notes(number: int, hit: Hit, coming: Sequence[Document], language: Language) -> Iterator[str]:
-    if groups := groups_of(hit):
-        names = say("list_separator", language).join(group.label(language) for group in groups)
-        yield say("applies_to", language, number=number, groups=names)
-    if hit.document.stale_since:
-        yield say("stale", language, number=number, date=hit.document.stale_since)
-    for document in coming:
-        if document.id == hit.document.id or document.title == hit.document.title:
-            yield say("replaced_soon", language, number=number, date=document.scope.effective)
-            break

@@ -23,13 +23,23 @@ _ALSO = {
     "KR": ("Korea",),
 }
 _ALSO_OTHER_THINGS = frozenset({"GE", "JE", "JO", "TD", "RE", "GN", "EU", "EZ", "UN", "ZZ", "QO", "XA", "XB"})
+_LOWER_CASE_US = re.compile(
+    r"\b(?:the|vs\.?|in) us\b|^us\W*$|\bthe states\b|\bus(?=[ -](?:employee|staff|office|team|hire|based|vs))", re.I
+)
 
 
 def countries(text: str) -> list[str]:
-    """Their codes, in the order named. "US" counts in capitals, or after "the"."""
+    """Their codes, in the order named."""
     pattern, codes = _names()
-    text = re.sub(r"\b(the) us\b|^us\W*$", r"\1 US", text, flags=re.IGNORECASE)
+    text = _LOWER_CASE_US.sub(" US ", text)
     return list(dict.fromkeys(codes[match[1].casefold()] for match in pattern.finditer(text) if match[1] != "us"))
+
+
+def with_one_country(text: str, code: str) -> str:
+    """A question about several countries, as a question about this one."""
+    pattern, codes = _names()
+    text = _LOWER_CASE_US.sub(" US ", text)
+    return " ".join(pattern.sub(lambda match: match[0] if codes[match[1].casefold()] == code else "", text).split())
 
 
 def country_name(code: str, language: Language) -> str:

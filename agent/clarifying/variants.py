@@ -1,6 +1,7 @@
 """Passages that give different answers for different people: by country, office, role or kind."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -14,17 +15,17 @@ from index.search.results import Hit, Results
 from index.splitting.outline import DIVISION
 
 _RIVAL_REACH = 2.5
+_COUNTERPART_REACH = 5.0  # for the section of the same name in another document
 _PARALLEL = 0.35  # two excerpts this alike were written from one template
 _SAME_ANSWER = 0.5
 
 
 @dataclass(frozen=True)
 class Group:
-    """People whom a passage is for."""
+    """Whom or what a passage is for."""
 
     name: str
     country: str | None = None
-    is_kind: bool = False  # a kind of thing, such as "Sick leave", which is not worth remembering
 
     def label(self, language: Language) -> str:
         return country_name(self.country, language) if self.country else self.name
@@ -47,47 +48,57 @@ def for_countries(results: Results, wanted: Sequence[str]) -> Results:
 
     def fits(hit: Hit) -> bool:
         own = {group.country for group in groups_of(hit)} - {None}
-        return not own or not own.isdisjoint([*wanted, *countries(hit.passage.text[slice(*hit.best.span)])])
+        return not own or not own.isdisjoint([*wanted, *countries(hit.excerpt)])
 
     return replace(results, hits=tuple(filter(fits, results.hits))) if wanted else results
 
 
 def variants(hits: Sequence[Hit], question: str) -> dict[Group, Hit]:
     """The best hit and its rivals that say something else for other people; empty if it has none."""
-    best = hits[0]
     found: dict[Group, Hit] = {}
-    for rival in hits[1:]:
-        if rival.best.score < best.best.score - _RIVAL_REACH:
+    for pivot in (*hits[:1], *(hit for hit in hits[1:3] if _is_detail_of(hit, hits[0]))):
+        for rival in hits:
+            is_counterpart = bool(pivot.passage.headings) and rival.passage.headings[-1:] == pivot.passage.headings[-1:]
+            reach = _COUNTERPART_REACH if is_counterpart else _RIVAL_REACH
+            if rival.best.score >= pivot.best.score - reach and (pair := _told_apart(pivot, rival, question)):
+                found.setdefault(pair[0], pivot)
+                found.setdefault(pair[1], rival)
+        if found:
             break
-        if pair := _told_apart(best, rival, question):
-            found.setdefault(pair[0], best)
-            found.setdefault(pair[1], rival)
     return found
 
 
-def named(groups: Iterable[Group], text: str) -> list[Group]:
-    return [group for group in groups if group.is_named_in(text)]
+def _is_detail_of(hit: Hit, best: Hit) -> bool:
+    """A section's opening often matches best, while its subsections hold the figures."""
+    is_below = hit.document.id == best.document.id and hit.passage.headings[:-1] == best.passage.headings
+    return is_below and hit.best.score >= best.best.score - _RIVAL_REACH
 
 
 def _told_apart(best: Hit, rival: Hit, question: str) -> tuple[Group, Group] | None:
-    first, second = (Wording.of(hit.passage.text[slice(*hit.best.span)]) for hit in (best, rival))
+    first, second = Wording.of(best.excerpt), Wording.of(rival.excerpt)
     if first.repeats(second, _SAME_ANSWER):
         return None
     ours, theirs = groups_of(best), groups_of(rival)
     only_ours, only_theirs = ([g for g in one if g not in other] for one, other in ((ours, theirs), (theirs, ours)))
     if only_ours and only_theirs:
         return only_ours[0], only_theirs[0]
-    if first.likeness(second) < _PARALLEL or first.decisive == second.decisive:
+    figures = [re.findall(r"\d+", hit.excerpt) for hit in (best, rival)]
+    if first.likeness(second) < _PARALLEL or not all(figures) or figures[0] == figures[1]:
         return None
+    return _kinds(best, rival, question)
+
+
+def _kinds(best: Hit, rival: Hit, question: str) -> tuple[Group, Group] | None:
+    """Sibling sections, or sibling documents, that the question does not choose between."""
     paths = [(hit.document.title, *hit.passage.headings) for hit in (best, rival)]
     differing = [pair for pair in zip(*paths, strict=False) if pair[0] != pair[1]]
     if len(differing) != 1 or any(DIVISION.match(name) for name in differing[0]):
         return None
-    one, other = differing[0]
-    distinctive = set(terms.words(one)) ^ set(terms.words(other))
-    if not distinctive.isdisjoint(terms.words(question)):
-        return None
-    return Group(one, is_kind=True), Group(other, is_kind=True)
+    one, other = ({word for word in terms.words(name) if word.isalpha()} for name in differing[0])
+    are_siblings = best.document.id == rival.document.id or len(one & other) >= len(one ^ other)
+    if are_siblings and one - other and other - one and (one ^ other).isdisjoint(terms.words(question)):
+        return Group(differing[0][0]), Group(differing[0][1])
+    return None
 
 
 def _groups(stored: StoredPassage) -> tuple[Group, ...]:

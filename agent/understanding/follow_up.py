@@ -4,49 +4,70 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agent.clarifying.countries import countries
 from agent.question import Said
 from agent.understanding.small_talk import small_talk
+from agent.understanding.subject import subject
 from index.search import terms
-from index.search.results import Query, Results
+from index.search.results import Hit, Query, Results
 from index.splitting.sentences import pieces
 
 _CONTINUES = re.compile(
     r"""^\W*(?:(?:uh|um|oh|ok|okay|hmm|well|sorry|wait)\W+)*
-        (?:and|but|or|so|then|even|same|what\ about|how\ about|what\ if|yes|yeah|yep|no|nope|not)\b
+        (?:and|but|or|so|then|even|same|if|what\ about|how\ about|what\ if|yes|yeah|yep|no|nope|not)\b
       | ^(?:那|要是|是的|对[，,的]|不是|没有[，,。]) | 呢\W*$ | 呢[,，]""",
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_BACK = re.compile(
-    r"""\b(?:(?-i:[Ii]t)(?:'?s)?|that(?:'?s)?|those|these|they|them|this(?!\ (?:year|month|week))|ones?|instead|too|else|afterwards)\b
-      | [这那它也再] | 他们 | 上述""",
+    r"""\b(?: (?-i:[Ii]t)(?:'?s)? | that(?:'?s)? | this(?!\ (?:year|month|week))
+            | those | these | they | them | ones? | instead | too | else | afterwards )\b
+      | [这那它也再他她] | 上述""",
     re.IGNORECASE | re.VERBOSE,
+)
+# "and for interns?", "那婚假呢": the same question about something else.
+_SWAPS_SUBJECT = re.compile(
+    r"^\W*(?:(?:and|ok|okay|so)\W+)?(?:what about|how about|same for)\b|^\W*and (?:for|in|the|my|an?)\b|^[^，,]{1,10}呢\W*$",
+    re.IGNORECASE,
 )
 _FEW_WORDS = 3
 _ROOM_FOR_OWN_SUBJECT = 6  # with this many words, "it" is likely something in the question itself
-_CLEAR_MATCH = 1.05
+_CLEAR_MATCH, _RELATED, _UNRELATED = 1.05, 0.25, -0.45  # closeness
 _TURNS = 4
 _TURN_SIZE = 36
 
 
 def leans_on_context(text: str) -> bool:
     """Whether the wording alone shows it."""
-    count = len(terms.subject_words(text))
-    return (
-        not count
-        or bool(_CONTINUES.search(text))
-        or (count < _ROOM_FOR_OWN_SUBJECT and bool(_POINTS_BACK.search(text)))
-    )
+    points_back = len(terms.subject_words(text)) < _ROOM_FOR_OWN_SUBJECT and _POINTS_BACK.search(text)
+    return not subject(text) or bool(points_back or _CONTINUES.search(text))
 
 
 def lacks_a_subject(results: Results) -> bool:
-    """Whether a short question, searched as typed, met nothing that is clearly about it: "需要什么材料？"."""
-    if len(terms.subject_words(results.query.text)) > _FEW_WORDS or results.query.must:
+    """Whether a short question, searched as typed, met nothing that is clearly about it: "没休完的怎么办"."""
+    if len(subject(results.query.text)) > _FEW_WORDS or results.query.must:
         return False
     return not any(
         match.overlap == 1 if match.closeness is None else match.closeness >= _CLEAR_MATCH
         for hit in results.hits
         for match in hit.matches
     )
+
+
+def meets_what_is_new(hit: Hit, query: Query) -> bool:
+    """Whether a hit speaks to the follow-up itself. If not, it only answers the earlier question again."""
+    text, closeness = query.text, hit.best.closeness
+    if not query.context or not (new := subject(text)):
+        return True
+    whole = "\n".join((hit.document.title, *hit.document.applies_to, *hit.passage.headings, hit.passage.text))
+    if set(countries(text)) & set(countries(f"{whole}\n{hit.document.path.upper()}")):
+        return True
+    held = len(set(new) & set(terms.words(whole))) / len(new)
+    if _SWAPS_SUBJECT.search(text):
+        in_other_language = terms.is_chinese(text) != terms.is_chinese(hit.passage.text)
+        return held > 0.5 or (closeness or 0) >= (_RELATED if in_other_language else _CLEAR_MATCH)
+    if closeness is None:
+        return held > 0
+    return held > 0 or closeness >= (_UNRELATED if leans_on_context(text) else _RELATED)
 
 
 def in_context(query: Query, history: Sequence[Said]) -> Query:
@@ -56,8 +77,7 @@ def in_context(query: Query, history: Sequence[Said]) -> Query:
     anchor = next((turn for turn in reversed(asked) if not leans_on_context(turn.text)), None)
     recent = said[-_TURNS:]
     turns = recent if anchor is None or anchor in recent else [anchor, *recent[1:]]
-    continued = [anchor] if anchor else asked[-1:]
-    return replace(query, context=_gist(turns), continues=_gist(continued))
+    return replace(query, context=_gist(turns), continues=_gist([anchor] if anchor else asked[-1:]))
 
 
 def _gist(turns: Sequence[Said]) -> str:

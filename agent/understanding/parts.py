@@ -1,38 +1,54 @@
 """Takes a message with several questions apart."""
 
 import re
+from collections.abc import Iterator
 
+from agent.clarifying.countries import countries, with_one_country
+from agent.understanding.subject import subject
 from index.search import terms
 from index.splitting.sentences import size
 
-_ASKING = r"(?:how|what|whats|when|where|who|which|why|do|does|did|can|could|is|are|am|will|would|should|must|may)"
-_SENTENCE_END = re.compile(r"(?<=[?？。；!！])\s*|(?<=[a-z]{2}[.;])\s+|\n+")
-_AND_ANOTHER = re.compile(
-    rf""",\s*(?:and|also|plus)\s+(?:also\s+)?(?=(?:if\ (?:so|not),?\ )?{_ASKING}\b)
-       | \s+(?:and|also)\s+(?:also\s+)?(?=(?:how|what|whats|when|where|who|which|why)\b|{_ASKING}\ (?:i|we|there|the|my|it)\b)
-       | [，,]\s*(?=另外|还有|顺便|以及)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_IS_QUESTION = re.compile(
-    rf"[?？]|(?:^|[,:]\s*|\b(?:and|also)\s){_ASKING}\b|多[少久长大]|几|怎么|如何|什么|哪|谁|吗|啥|是否|(.)不\1", re.I
-)
-_CONNECTIVE = re.compile(
-    r"^(?:(?:and|also|plus|separately|btw|by the way|unrelated)\b\W*|(?:另外|还有|顺便问?一?下?|以及)\W*)+"
-    r"|^\W*(?:two|three|\d|a few|quick|[两三几]个)\s*(?:quick )?(?:qs?|questions?|things|问题)\s*[:：]\s*",
-    re.IGNORECASE,
-)
 MOST_PARTS = 4
 _LONGEST_PART = 120
 
+_WH = r"(?:how|what|whats|when|where|who|which|why)"
+_VERB = r"(?:do|does|did|can|could|is|are|am|will|would|should|must|may)"
+_CHINESE_ASKING = r"(?:多[少久长大]|几|怎么|如何|什么|哪|谁|吗|啥|是否|[是能要有可算][不没][是能要有可算])"
+_SENTENCE_END = re.compile(r"(?<=[?？。；!！])\s*|(?<=[a-z]{2}[.;])\s+|\n+")
+_NEXT_QUESTION = re.compile(
+    rf""",\s*(?:and|also|plus)\s+(?:also\s+)?(?=(?:if\ (?:so|not),?\ )?(?:{_WH}|{_VERB})\b)
+       | \s+(?:and|also)\s+(?:also\s+)?(?={_WH}\b|{_VERB}\ (?:i|we|there|the|my|it)\b)
+       | [，,]\s*(?=[^，,]*{_CHINESE_ASKING})""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ASKS = re.compile(rf"[?？]|(?:^|[,:-]\s*|\b(?:and|also)\s)(?:{_WH}|{_VERB})\b|{_CHINESE_ASKING}", re.IGNORECASE)
+_CONNECTIVE = re.compile(
+    r"""^(?: (?:and|also|plus|separately|btw|by\ the\ way|unrelated)\b\W* | (?:另外|还有|顺便问?一?下?|以及)\W* )+
+      | ^\W*(?:two|three|\d|a\ few|[两三几]个)\s*(?:quick\ )?(?:qs?|questions?|things|问题)\s*[:：]\s*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_RESPECTIVELY = re.compile(
+    r"(.*[，,。])?([^，,。]{2,12}?)[和与跟及、]([^，,。]{2,12}?)(?:分别|各自?)(?=[是有要在能为多放可])(.+)"
+)
+_VERSUS = re.compile(r"(.+?)\s+(?:vs\.?|versus|compared (?:to|with))\s+(.+)", re.IGNORECASE)
+_COMPARING = re.compile(
+    r"\b(?:vs\.?|versus|compared?(?: to| with)?|differ(?:ent|ence)?|between|than|and|or)(?!\w)|[和与跟]|分别|有什么(?:区别|不同)",
+    re.IGNORECASE,
+)
+
 
 def parts(text: str) -> list[str]:
-    """Each question with the statements that lead up to it. What follows the last one belongs to it."""
+    """Each question with the statements that lead up to it. A comparison becomes a question for each side."""
+    return [side for question in _questions(text) for side in _sides(question)]
+
+
+def _questions(text: str) -> list[str]:
     found: list[list[str]] = []
     lead: list[str] = []
     for sentence in filter(None, _SENTENCE_END.split(text)):
-        for clause in _AND_ANOTHER.split(sentence):
-            lead.append(_CONNECTIVE.sub("", clause) if found or clause != text else clause)
-            if _IS_QUESTION.search(lead[-1]) and terms.words(lead[-1]):
+        for clause in _NEXT_QUESTION.split(sentence):
+            lead.append(_CONNECTIVE.sub("", clause))
+            if _ASKS.search(lead[-1]) and terms.words(lead[-1]):
                 found.append(lead)
                 lead = []
     if len(found) < 2 and size(text) <= _LONGEST_PART:
@@ -43,9 +59,24 @@ def parts(text: str) -> list[str]:
 
 
 def _focus(clauses: list[str]) -> str:
-    """A long story is left out from its start, as the question comes at its end."""
-    while len(clauses) > 1 and size(" ".join(clauses)) > _LONGEST_PART:
-        clauses = (
-            clauses[:-1] if not _IS_QUESTION.search(clauses[-1]) and _IS_QUESTION.search(clauses[0]) else clauses[1:]
-        )
-    return " ".join(clauses)
+    """Of a long story, what stands nearest to its question."""
+    asking = next((number for number, clause in enumerate(clauses) if _ASKS.search(clause)), len(clauses) - 1)
+    kept, room = [], float(_LONGEST_PART)
+    for number in sorted(range(len(clauses)), key=lambda number: abs(number - asking)):
+        room -= size(clauses[number])
+        if room < 0 and kept:
+            break
+        kept.append(number)
+    return " ".join(clauses[number] for number in sorted(kept))
+
+
+def _sides(question: str) -> Iterator[str]:
+    named = countries(question)
+    if len(named) > 1 and _COMPARING.search(question):
+        yield from (with_one_country(_COMPARING.sub(" ", question), code) for code in named)
+    elif both := _RESPECTIVELY.fullmatch(question):
+        yield from (f"{both[1] or ''}{side}{both[4]}" for side in (both[2], both[3]))
+    elif (both := _VERSUS.fullmatch(question)) and all(map(subject, both.groups())):
+        yield from both.groups()
+    else:
+        yield question

@@ -1,18 +1,18 @@
 """The bot's own words, in the asker's language."""
 
-import re
 import tomllib
 from functools import cache
 from importlib.resources import files
 from typing import Literal
+
+from index.search.terms import is_chinese
 
 Language = Literal["en", "zh"]
 LANGUAGES: tuple[Language, ...] = ("en", "zh")
 
 
 def language_of(text: str) -> Language:
-    """Chinese sentences borrow English words far more often than the reverse."""
-    return "zh" if len(re.findall(r"[一-鿿]", text)) > len(re.findall(r"[A-Za-z]+", text)) else "en"
+    return "zh" if is_chinese(text) else "en"
 
 
 def say(key: str, language: Language, **values: object) -> str:

@@ -1,8 +1,9 @@
 """How the evidence for a passage becomes its place in the order. Pure functions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from index.catalog.records import StoredPassage
 from index.models.ports import Scores
@@ -11,10 +12,10 @@ from index.search.results import Hit, Match, Word
 
 _FUSION_DAMPING = 10
 # Weights of a softmax over the candidates: a lead of 1 makes an excerpt e times as likely to be the answer.
-CLOSENESS, KEYWORDS, OVERLAP = 7.0, 1.0, 1.0
-FIT_KEPT, VERDICT = 0.6, 3.0
-CONTEXT_CLOSENESS_SHARE, CONTEXT_KEYWORDS = 0.5, 0.3
-UNREAD_VERDICT = 0.0
+CLOSENESS, KEYWORDS, OVERLAP = 6.0, 1.5, 1.0
+FIT_KEPT, VERDICT = 0.55, 4.5
+CONTEXT_KEYWORDS = 0.3
+_UNREAD_HANDICAP = 0.15
 
 
 def fuse(rankings: Iterable[Iterable[int]]) -> list[int]:
@@ -36,19 +37,42 @@ def appraise(
     matches = []
     for number, span in enumerate(passage.excerpts):
         overlap = _share(words, held[number])
-        fit = CLOSENESS * float(meaning[number]) + KEYWORDS * keywords + OVERLAP * overlap
+        fit = CLOSENESS * meaning[number] + KEYWORDS * keywords + OVERLAP * overlap
         own = None if closeness is None else float(closeness[number])
-        matches.append(Match(span, overlap, own, fit, score=fit))
+        matches.append(Match(span, overlap, own, meaning[number], fit, score=fit))
     return Hit(stored, tuple(matches), keywords, _share(words, set().union(*held)))
 
 
-def with_verdicts(hit: Hit, verdicts: dict[int, float]) -> Hit:
-    """The hit once the reranker has read some of its excerpts, by their numbers."""
-    matches = (
-        replace(match, verdict=verdicts.get(n), score=FIT_KEPT * match.fit + VERDICT * verdicts.get(n, UNREAD_VERDICT))
-        for n, match in enumerate(hit.matches)
+def with_verdicts(hits: Sequence[Hit], verdicts: Mapping[tuple[int, int], float]) -> list[Hit]:
+    """The new order. Verdicts are keyed by the hit's place and the excerpt's number."""
+    unread = fmean(verdicts.values()) - _UNREAD_HANDICAP
+
+    def judged(match: Match, verdict: float | None) -> Match:
+        return replace(match, verdict=verdict, score=FIT_KEPT * match.fit + VERDICT * (verdict or unread))
+
+    return in_order(
+        replace(hit, matches=tuple(judged(match, verdicts.get((place, n))) for n, match in enumerate(hit.matches)))
+        for place, hit in enumerate(hits)
     )
-    return replace(hit, matches=tuple(matches))
+
+
+def across_languages(hits: Sequence[Hit], question: str) -> list[Hit]:
+    """A passage in the other language shares no words with the question, through no fault of its own.
+
+    It is credited with the keyword score of the best native passage, as far as that one misses the question's words:
+    where the asker's own language has a good match, that is the likelier one to be meant.
+    """
+    is_chinese = terms.is_chinese(question)
+    foreign = {hit.stored.id for hit in hits if terms.is_chinese(hit.passage.text) != is_chinese}
+    native = next((hit for hit in hits if hit.stored.id not in foreign), None)
+    if not (native and foreign):
+        return list(hits)
+    credit = KEYWORDS * native.keywords * (1 - native.overlap)
+
+    def credited(hit: Hit) -> Hit:
+        return replace(hit, matches=tuple(replace(m, fit=m.fit + credit, score=m.fit + credit) for m in hit.matches))
+
+    return in_order(credited(hit) if hit.stored.id in foreign else hit for hit in hits)
 
 
 def in_order(hits: Iterable[Hit]) -> list[Hit]:

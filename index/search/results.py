@@ -35,6 +35,7 @@ class Match:
     span: Span
     overlap: float  # the share of the question's words that it holds, by rarity
     closeness: float | None  # of its vector to the question's; None without vectors
+    meaning: float  # the same, but with the context if there is one
     fit: float  # all that is known before reranking, as one figure
     verdict: float | None = None  # the reranker's, if it read this excerpt
     score: float = 0.0  # fit and verdict together
@@ -59,6 +60,10 @@ class Hit:
     @cached_property
     def best(self) -> Match:
         return max(self.matches, key=lambda match: match.score)
+
+    @property
+    def excerpt(self) -> str:
+        return self.passage.text[slice(*self.best.span)]
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from index.search import ranking
 from index.search.duplicates import distinct
 from index.search.embeddings import Embeddings
 from index.search.keywords import KeywordIndex
-from index.search.model_input import excerpt_in_brief
-from index.search.results import Hit, Query, Results, Word
+from index.search.reading_list import worth_reading
+from index.search.results import Query, Results, Word
 from index.splitting.sentences import size
 
 if TYPE_CHECKING:
@@ -30,9 +30,6 @@ log = logging.getLogger(__name__)
 _KEYWORD_HITS = 200  # deep, so that what the vectors found has its keyword score too
 _VECTOR_HITS = 60
 _CANDIDATES = 24
-RERANK_TOKENS = 700
-RERANK_REACH = 6.0  # an excerpt further behind than this hardly ever wins
-_FEWEST_RERANKED = 2
 
 
 @dataclass(frozen=True)
@@ -70,19 +67,20 @@ class Searcher:
         if not (self.reranker and results.hits):
             return results
         question = f"{results.query.continues} {results.query.text}".strip()
-        chosen = _worth_reading(results.hits, size(question), share * RERANK_TOKENS)
+        readings = worth_reading(results.hits, size(question), share)
         try:
-            scores = await asyncio.to_thread(self.reranker.score, [(question, text) for text in chosen.values()])
+            scores = await asyncio.to_thread(self.reranker.score, [(question, r.text) for r in readings])
         except Exception:
             log.exception("The reranker failed, so this question keeps the fused order")
             return results
-        verdicts = dict(zip(chosen, map(float, scores), strict=True))
-        hits = (
-            ranking.with_verdicts(hit, {number: verdict for (at, number), verdict in verdicts.items() if at == place})
-            for place, hit in enumerate(results.hits)
-        )
-        tokens = round(sum(size(question) + size(text) for text in chosen.values()))
-        return replace(results, hits=tuple(ranking.in_order(hits)), reranked_tokens=tokens)
+        verdicts = {
+            (reading.place, number): float(score)
+            for reading, score in zip(readings, scores, strict=True)
+            for number in reading.excerpts
+        }
+        hits = ranking.with_verdicts(results.hits, verdicts)
+        tokens = round(sum(size(question) + size(reading.text) for reading in readings))
+        return replace(results, hits=tuple(hits), reranked_tokens=tokens)
 
     def _barred_scopes(self, query: Query) -> list[str]:
         revision = self._catalog.state().revision
@@ -132,6 +130,8 @@ class Searcher:
             )
             for stored in passages
         )
+        if closeness:
+            hits = ranking.across_languages(hits, query.text)
         day = query.filters.on or date.today()
         current = distinct(hit for hit in hits if not hit.document.scope.is_upcoming(day))
         return Results(query, tuple(current), words, tuple(hit for hit in hits if hit.document.scope.is_upcoming(day)))
@@ -147,17 +147,3 @@ class Searcher:
 def _is_open(scope: Scope, query: Query) -> bool:
     day = query.filters.on or date.today()
     return scope.admits(query.audience) and scope.matches(query.filters) and not scope.has_expired(day)
-
-
-def _worth_reading(hits: Sequence[Hit], question_size: float, budget: float) -> dict[tuple[int, int], str]:
-    """Texts by the hit's place and the excerpt's number: the best that the budget pays for, while they have a chance."""
-    excerpts = [(place, number) for place, hit in enumerate(hits) for number in range(len(hit.matches))]
-    chosen: dict[tuple[int, int], str] = {}
-    for place, number in sorted(excerpts, key=lambda at: hits[at[0]].matches[at[1]].fit, reverse=True):
-        match = hits[place].matches[number]
-        text = excerpt_in_brief(hits[place].stored, match.span)
-        budget -= question_size + size(text)
-        if len(chosen) >= _FEWEST_RERANKED and (budget < 0 or match.fit < hits[0].best.fit - RERANK_REACH):
-            break
-        chosen[place, number] = text
-    return chosen

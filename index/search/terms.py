@@ -37,6 +37,11 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().translate(_DASHES)
 
 
+def is_chinese(text: str) -> bool:
+    """Chinese sentences borrow English words far more often than the reverse."""
+    return sum(map(len, _HAN.findall(text))) > len(re.findall(r"[A-Za-z]+", text))
+
+
 def words(text: str) -> list[str]:
     """Stemmed English words, segmented Chinese words with their parts, whole codes and clause numbers."""
     return _words(text, rjieba.cut_for_search) + codes(text) + clause_numbers(text)

@@ -14,6 +14,7 @@ _REFERENCE = re.compile(r"规定|所[称述列指]|中[的所]|[的第至和及�
 _CHINESE_POINT = re.compile(r"[一二三四五六七八九十]{1,3}、")
 _DECIMAL_CLAUSE = re.compile(r"\d{1,2}(?:\.\d{1,2}){1,4}(?=\.?\s+(?:[A-Z]|(?![倍天个万元年小])[一-鿿]))")
 _ENGLISH_CLAUSE = re.compile(r"(?:Article|Section|Clause) (?:\d+(?:\.\d+)*|[IVX]+)(?=[.:]?\s+[A-Z(–—-])")
+_TYPED_ITEM = re.compile(rf"[(（](?:{NUMERAL}|[a-z]|[ivx]+)[)）]|\d{{1,2}}(?:[、．)]|\.(?!\d))")
 _FAQ_QUESTION = re.compile(r"(?:Q|Question|问题?)\s?\d*\s?[:：]\s*(?=\S)|Q\d*[.、]\s*(?=\S)")
 _FAQ_ANSWER = re.compile(r"(?<=[?？\s])(?=(?:A|Answer|答)\s?[:：])")
 _POINT_RANK, _CLAUSE_RANK, _FAQ_RANK = 5, 8, 20
@@ -47,7 +48,8 @@ def sections(blocks: Iterable[Block]) -> Iterator[Section]:
     for block in _questions_apart(blocks):
         opening = _opening(block, path)
         if opening is None:
-            section.blocks.append(block)
+            is_item = block.kind is Kind.PARAGRAPH and _TYPED_ITEM.match(block.text)
+            section.blocks.append(replace(block, kind=Kind.ITEM, level=block.level + 1) if is_item else block)
             continue
         yield from _closed(section, path, opening)
         while path and not path[-1].contains(opening):

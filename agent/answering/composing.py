@@ -1,0 +1,83 @@
+"""Puts the quotes, their sources and the notes together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agent.answering.quoting import joined, quote
+from agent.answering.sources import cite
+from agent.clarifying.variants import Group, groups_of
+from agent.reply import Reply
+from agent.wording import Language, say
+from index.catalog.records import Document
+from index.search.results import Hit, Results
+from index.splitting.passage import Span
+
+SCREEN = 280  # tokens that a phone shows at once
+_SHORTEST = 80
+_UPCOMING_REACH = 1.0
+_UPCOMING_OVERLAP = 0.5
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What one part of the message comes to."""
+
+    results: Results
+    hits: Sequence[Hit] = ()  # none if the documents do not say
+    assumed: Group | None = None
+    whole: bool = False  # quote the passages in full
+
+
+def compose(answers: Sequence[Answer], coming: Sequence[Document], language: Language) -> Reply:
+    """`coming` are the versions of the cited documents that are not yet in effect."""
+    quoted = _quotes(answers)
+    announced = {document.id: document for document in (*_announced(answers), *coming)}
+    notes: list[str] = []
+    for number, (hit, _) in enumerate(quoted, 1):
+        notes += _caveats(number, hit, language)
+        for document in list(announced.values()):
+            if document.id == hit.document.id or document.title == hit.document.title:
+                notes.append(say("replaced_soon", language, number=number, date=document.scope.effective))
+                del announced[document.id]
+    notes += (say("coming", language, title=d.title, date=d.scope.effective) for d in announced.values())
+    for answer in answers:
+        if answer.assumed:
+            notes.append(say("assumed", language, group=answer.assumed.label(language)))
+        if quoted and not answer.hits:
+            notes.append(say("part_unanswered", language, question=answer.results.query.text))
+    citations = tuple(cite(hit, spans, language) for hit, spans in quoted)
+    lines = [f"{citation.quote} [{number}]" for number, citation in enumerate(citations, 1)]
+    body = "\n\n".join((*(lines or [say("refusal", language)]), "\n".join(dict.fromkeys(notes)))).strip()
+    used = {*(hit.document.id for hit, _ in quoted), *(document.id for document in _announced(answers))}
+    return Reply("answer" if quoted else "refuse", language, body, citations, document_ids=tuple(used))
+
+
+def _quotes(answers: Sequence[Answer]) -> list[tuple[Hit, list[Span]]]:
+    """One for each passage. Several are kept shorter, so that the reply stays within a phone's screen."""
+    limit = max(_SHORTEST, SCREEN / (len({hit.stored.id for answer in answers for hit in answer.hits}) or 1))
+    quoted: dict[int, tuple[Hit, list[Span]]] = {}
+    for answer in answers:
+        for hit in answer.hits:
+            spans = [(0, len(hit.passage.text))] if answer.whole else quote(hit, answer.results.query.text, limit)
+            first, earlier = quoted.get(hit.stored.id, (hit, []))
+            quoted[hit.stored.id] = (first, joined(hit.passage, earlier + spans))
+    return list(quoted.values())
+
+
+def _caveats(number: int, hit: Hit, language: Language) -> Iterator[str]:
+    if groups := groups_of(hit):
+        names = say("list_separator", language).join(group.label(language) for group in groups)
+        yield say("applies_to", language, number=number, groups=names)
+    if hit.document.stale_since:
+        yield say("stale", language, number=number, date=hit.document.stale_since)
+
+
+def _announced(answers: Sequence[Answer]) -> list[Document]:
+    """Documents not yet in effect that fit the question about as well as the best current one, or better."""
+    return [
+        hit.document
+        for answer in answers
+        for hit in answer.results.upcoming[:1]
+        if hit.best.overlap >= _UPCOMING_OVERLAP
+        and all(hit.best.fit >= current.best.fit - _UPCOMING_REACH for current in answer.results.hits)
+    ]
