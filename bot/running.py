@@ -65,7 +65,9 @@ async def _follow_start_up(footnote: Footnote) -> None:
                 log.info("Indexing is complete.")
                 return
         if time.monotonic() - last_said > PROGRESS_SECONDS:
-            log.info(describe_progress(progress.reading, progress.indexing))
+            log.info(
+                "Loading the models" if progress.loading else describe_progress(progress.reading, progress.indexing)
+            )
             last_said = time.monotonic()
         await asyncio.sleep(1 if progress.ready else 0.1)
 

@@ -16,6 +16,7 @@ from index.catalog.records import Document
 from index.ingestion.ingester import Ingester
 from index.ingestion.report import Report, report
 from index.models.choice import ModelChoice
+from index.models.fault import cause_of
 from index.search.keywords import KeywordIndex
 from index.search.model_start import ModelStart
 from index.search.results import Query, Results
@@ -33,7 +34,8 @@ _RETRY_SECONDS = 10
 class Progress:
     ready: bool
     indexing: int  # documents not yet in both indexes, or in the keyword index if vectors cannot be had
-    reading: bool  # some files have never been searchable yet
+    reading: bool  # some files, or changes to them, are not searchable yet
+    loading: bool = False  # all that is left to wait for now is the models; until then no vector counts as indexed
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,11 @@ class Library:
         self._ingester = Ingester(engine, sources, self._wake)
         self._watching = False
         self._all_searchable = False
+        self._changes_made = self._changes_searchable = 0
 
     async def __aenter__(self) -> Self:
-        catalog_id = (await asyncio.to_thread(self.catalog.state)).id
-        self._keywords = await asyncio.to_thread(KeywordIndex, self._folder / "tantivy", catalog_id)
+        state = await asyncio.to_thread(self.catalog.state)
+        self._keywords = await asyncio.to_thread(KeywordIndex, self._folder / "tantivy", state)
         self._keyword_upkeep = KeywordUpkeep(self.catalog, self._keywords, self._right_of_way)
         self._searcher = Searcher(self.catalog, self._keywords)
         self._models = ModelStart(self._engine, self._choice, self._milvus, self._searcher, self._right_of_way)
@@ -86,6 +89,7 @@ class Library:
         await self._models.close()
 
     async def gather(self, query: Query) -> Results:
+        self._models.begin()
         await self._models.wait_briefly()
         with self._right_of_way.question():
             return await self._searcher.gather(query)
@@ -103,14 +107,15 @@ class Library:
         return {document.id for document in await self.versions(document_ids, audience)} == set(document_ids)
 
     async def refresh(self) -> None:
-        """One full pass, after which both indexes are current."""
+        """One full pass, after which both indexes are current, unless `status` says why not."""
+        self._models.begin()
         await self._ingester.scan()
-        await self._catch_up_keywords()
-        await self._catch_up_vectors()
+        await self._catch_up_once()
 
     async def keep_in_step(self) -> None:
         """Runs until cancelled."""
         self._watching = True
+        self._models.begin()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._ingester.watch())
             tasks.create_task(self._models.retry())
@@ -120,29 +125,31 @@ class Library:
     async def reindex(self) -> None:
         """Replaces every entry of both indexes from the catalog, document by document, so answers go on."""
         await asyncio.to_thread(self.catalog.touch_all)
-        await self._catch_up_keywords()
-        await self._catch_up_vectors()
+        await self._catch_up_once()
 
     @property
     def is_reading(self) -> bool:
-        return not self._all_searchable
+        return not self._all_searchable or self._ingester.pending > 0 or self._changes_searchable < self._changes_made
 
     async def progress(self) -> Progress:
         # Files leave this count by entering the catalog, so it is taken first.
         unread = self._ingester.pending or int(self._watching and not self._ingester.first_pass_done)
         behind = await asyncio.to_thread(self._documents_behind)
         indexing = unread + behind or int(self._models.is_starting and self._watching)
-        return Progress(self._all_searchable or self._keywords.count() > 0, indexing, self.is_reading)
+        ready = self._all_searchable or self._keywords.count() > 0
+        return Progress(ready, indexing, self.is_reading, self._models.is_starting and not unread)
 
     async def status(self) -> Status:
+        """Loads no model."""
         await self._models.wait_briefly()
         indexing = (await self.progress()).indexing
 
         def count() -> Status:
-            totals, semantics = self.catalog.totals(), self._searcher.semantics
-            vectors = semantics.index.count() if semantics else None
+            totals = self.catalog.totals()
+            position, vectors = self._models.vector_state() or (None, None)
+            behind = 0 if position is None else self.catalog.count_changes(position)
             counts = (totals.passages, self._keywords.count(), totals.excerpts, vectors)
-            return Status(report(self._engine), indexing, *counts, tuple(self._models.problems.values()))
+            return Status(report(self._engine), max(indexing, behind), *counts, self._models.problems)
 
         return await asyncio.to_thread(count)
 
@@ -154,10 +161,17 @@ class Library:
             position = 0
         return self.catalog.count_changes(position)
 
+    async def _catch_up_once(self) -> None:
+        await self._catch_up_keywords()
+        try:
+            await self._catch_up_vectors()
+        except Exception as error:
+            log.warning("The vector index could not be updated (%s). Keyword search goes on.", cause_of(error))
+
     async def _catch_up_keywords(self) -> None:
-        all_read = self._ingester.first_pass_done
+        all_read, made = self._ingester.first_pass_done, self._changes_made
         await self._keyword_upkeep.catch_up()
-        self._all_searchable = all_read
+        self._all_searchable, self._changes_searchable = all_read, made
 
     async def _catch_up_vectors(self) -> None:
         await self._models.wait()
@@ -165,6 +179,7 @@ class Library:
             await self._models.vector_upkeep.catch_up()
 
     def _wake(self) -> None:
+        self._changes_made += 1
         for changed in self._changed:
             changed.set()
 

@@ -11,14 +11,18 @@ from bot.settings import Settings
 from bot.web.contract import Ask, reply_json
 from bot.wiring import Footnote, open_footnote
 from index.ingestion.report import report
+from index.models.choice import ModelChoice
 
 
 class Local:
-    def __init__(self, footnote: Footnote) -> None:
+    def __init__(self, footnote: Footnote, models: ModelChoice) -> None:
         self.footnote = footnote
+        self._models = models
 
     async def catch_up(self) -> None:
         """Bring the indexes up to date with the documents, showing progress."""
+        if notice := await asyncio.to_thread(download_notice, self._models):
+            show(notice, err=True)
         before = await asyncio.to_thread(report, self.footnote.engine)
         async with showing_progress(self._progress):
             await self.footnote.library.refresh()
@@ -50,7 +54,7 @@ class Local:
 
     async def _progress(self) -> str:
         progress = await self.footnote.library.progress()
-        return describe_progress(progress.reading, progress.indexing)
+        return "Loading the models" if progress.loading else describe_progress(progress.reading, progress.indexing)
 
 
 async def _opening() -> str:
@@ -59,7 +63,5 @@ async def _opening() -> str:
 
 @asynccontextmanager
 async def open_local(settings: Settings) -> AsyncIterator[Local]:
-    if notice := download_notice(settings.models):
-        show(notice, err=True)
     async with open_footnote(settings) as footnote:
-        yield Local(footnote)
+        yield Local(footnote, settings.models)

@@ -32,8 +32,6 @@ def start_logging(*, as_service: bool) -> None:
     for package in ("bot", "agent", "index"):
         logging.getLogger(package).setLevel(logging.INFO if as_service else logging.WARNING)
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    # pymilvus probes for a call that Milvus Lite lacks, and does without it.
-    logging.getLogger("grpc._server").addFilter(lambda record: "Method not implemented" not in record.getMessage())
     warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")  # SlackChannel has a fallback
 
 

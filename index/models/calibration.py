@@ -11,6 +11,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from index.models.fault import LastFault
 from index.models.ports import Embedder, Reranker, Scores, Vectors
 
 
@@ -31,12 +32,20 @@ class _Scale:
 
 class CalibratedEmbedder:
     def __init__(self, model: Embedder) -> None:
-        self.embed_queries = model.embed_queries
-        self.embed_passages = model.embed_passages
+        self.fault = LastFault()
+        self._model = model
         questions, answers, others = _probes()
         asked = model.embed_queries(questions)
         self.dimension = asked.shape[1]
         self._scale = _Scale.of(*((asked * model.embed_passages(texts)).sum(axis=1) for texts in (answers, others)))
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        with self.fault:
+            return self._model.embed_queries(texts)
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        with self.fault:
+            return self._model.embed_passages(texts)
 
     def closeness(self, query: Vectors, passages: Vectors) -> Scores:
         return self._scale(passages @ query)
@@ -44,6 +53,7 @@ class CalibratedEmbedder:
 
 class CalibratedReranker:
     def __init__(self, model: Reranker) -> None:
+        self.fault = LastFault()
         self._model = model
         questions, answers, others = _probes()
         raw = model.score(list(zip(questions * 2, answers + others, strict=True)))
@@ -51,13 +61,14 @@ class CalibratedReranker:
         self._scale = _Scale.of(*np.split(self._linear(raw), 2))
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Scores:
-        return self._scale(self._linear(self._model.score(pairs)))
+        with self.fault:
+            return self._scale(self._linear(self._model.score(pairs)))
 
     def _linear(self, scores: Scores) -> Scores:
         if not self._gives_probabilities:
             return scores
         bounded = scores.clip(1e-6, 1 - 1e-6)
-        return np.log(bounded / (1 - bounded))
+        return np.asarray(np.log(bounded / (1 - bounded)), np.float32)
 
 
 def _probes() -> tuple[list[str], list[str], list[str]]:

@@ -37,5 +37,14 @@ def pending_downloads(choice: ModelChoice) -> list[str]:
     ]
 
 
+def locate(name: str) -> str:
+    """What to load a local model by."""
+    if not _is_folder(name):
+        return name
+    if not (folder := Path(name).expanduser()).is_dir():
+        raise FileNotFoundError(f"{folder} is not a folder")
+    return str(folder)
+
+
 def _is_folder(name: str) -> bool:
     return Path(name).is_dir() or name.startswith((".", "/", "~")) or name.count("/") > 1

@@ -1,7 +1,7 @@
 """Builds the chosen models. The libraries take seconds to import, so only what is needed is imported."""
 
 from index.models.calibration import CalibratedEmbedder, CalibratedReranker
-from index.models.choice import ModelChoice
+from index.models.choice import ModelChoice, locate
 
 
 def load_embedder(choice: ModelChoice) -> CalibratedEmbedder:
@@ -10,9 +10,10 @@ def load_embedder(choice: ModelChoice) -> CalibratedEmbedder:
         from index.models.remote import RemoteEmbedder
 
         return CalibratedEmbedder(RemoteEmbedder(choice.embedder_url, choice.embedder, choice.api_key, *prompts))
+    name = locate(choice.embedder)
     from index.models.local import LocalEmbedder
 
-    return CalibratedEmbedder(LocalEmbedder(choice.embedder, *prompts))
+    return CalibratedEmbedder(LocalEmbedder(name, *prompts))
 
 
 def load_reranker(choice: ModelChoice) -> CalibratedReranker:
@@ -20,6 +21,7 @@ def load_reranker(choice: ModelChoice) -> CalibratedReranker:
         from index.models.remote import RemoteReranker
 
         return CalibratedReranker(RemoteReranker(choice.reranker_url, choice.reranker, choice.api_key))
+    name = locate(choice.reranker)
     from index.models.local import LocalReranker
 
-    return CalibratedReranker(LocalReranker(choice.reranker))
+    return CalibratedReranker(LocalReranker(name))

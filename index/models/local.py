@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
+import huggingface_hub
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import constants
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from index.models.ports import Scores, Vectors, unit_length
@@ -67,11 +68,13 @@ class LocalReranker:
 def _load(kind: Callable[..., Model], name: str) -> Model:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    name = str(Path(name).expanduser()) if name.startswith("~") else name
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # it calls the hub even for a model that is on disk
     options = {"model_kwargs": {"dtype": _fastest_type()}}
     try:
         return kind(name, local_files_only=True, **options)  # once downloaded, no network is needed
     except (OSError, ValueError):
+        # An unreachable hub fails here at once; the download would try each file for 23 seconds.
+        huggingface_hub.get_session().head(constants.ENDPOINT, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         return kind(name, **options)
 
 

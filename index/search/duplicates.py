@@ -9,11 +9,12 @@ from index.search.results import Hit
 from index.splitting.outline import DIVISION
 
 _ALIKE = 0.85
-# Two texts that differ in a figure or a negation say different things, however alike they look.
+# Two texts that differ in a figure, a date or a negation say different things, however alike they look.
 _DECISIVE = re.compile(
     r"""\d+(?:[.,]\d+)* | [零一二两三四五六七八九十百千万半]+ | [不未无非]
       | \b(?:not?|non|never|cannot|un\w+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty)\b
-      | n't""",
+      | \b(?:january|february|march|april|may|june|july|august|september|october|november|december|\w+day|must)\b
+      | [$€£¥] | n't""",
     re.VERBOSE,
 )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import tantivy
 from tantivy import FieldType, Occur, Query
 
-from index.catalog.records import Change, StoredPassage
+from index.catalog.records import CatalogState, Change, StoredPassage
 from index.search import terms
 from index.search.results import Word
 
@@ -20,24 +20,27 @@ _WRITER_BYTES = 64_000_000
 class KeywordIndex:
     """One thread may write while any number search."""
 
-    def __init__(self, folder: Path, catalog_id: str) -> None:
-        path = folder / f"{catalog_id}-{FORMAT}"
+    def __init__(self, folder: Path, catalog: CatalogState) -> None:
+        path = folder / f"{catalog.id}-{FORMAT}"
         try:
             self._index = _open(path)
-        except ValueError:  # damaged; the catalog holds all that was in it
+            is_sound = self.position <= catalog.revision  # it is ahead of a database restored from a backup
+        except ValueError:  # damaged
+            is_sound = False
+        if not is_sound:  # the catalog holds all that belongs in it
             shutil.rmtree(path)
             self._index = _open(path)
         for other in folder.iterdir():
             if other != path:
                 shutil.rmtree(other, ignore_errors=True)
         self._schema = self._index.schema
-        self._bookmark = Query.term_query(self._schema, "document", 0)
 
     @property
     def position(self) -> int:
         """The catalog revision reached. It is an entry of the index, so both are committed as one."""
         searcher = self._index.searcher()
-        addresses = [address for _, address in searcher.search(self._bookmark, 1).hits]
+        bookmark = Query.term_query(self._index.schema, "document", 0)
+        addresses = [address for _, address in searcher.search(bookmark, 1).hits]
         return int(searcher.fast_field_values("revision", addresses)[0] or 0) if addresses else 0
 
     def count(self) -> int:

@@ -17,6 +17,7 @@ from index.catalog.catalog import Catalog
 from index.catalog.vector_store import VectorStore
 from index.models.calibration import CalibratedEmbedder
 from index.models.choice import ModelChoice
+from index.models.fault import LastFault, cause_of
 from index.models.loading import load_embedder, load_reranker
 from index.search.embeddings import Embeddings
 from index.search.searcher import Searcher, Semantics
@@ -28,14 +29,18 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 30  # long enough to load models from disk; a download is not waited for
-_RETRY_SECONDS = 300
+_FIRST_RETRY_SECONDS = 10  # a server that is started together with this one is soon up
+_LONGEST_RETRY_SECONDS = 300
+_EMBEDDER, _RERANKER, _MILVUS = "The embedding model", "The reranking model", "Milvus"
+_MEANWHILE = "Keyword search goes on without it, and finds less."
 
 
 class ModelStart:
+    """Loads nothing until it is begun, or waited for."""
+
     def __init__(
         self, engine: Engine, choice: ModelChoice, milvus: Path | str, searcher: Searcher, right_of_way: RightOfWay
     ) -> None:
-        self.problems: dict[str, str] = {}
         self.vector_upkeep: VectorUpkeep | None = None
         self._catalog, self._store = Catalog(engine), VectorStore(engine)
         self._choice = choice
@@ -43,25 +48,70 @@ class ModelStart:
         self._searcher = searcher
         self._right_of_way = right_of_way
         self._embedder: CalibratedEmbedder | None = None
-        self._impatient_at = time.monotonic() + _PATIENCE_SECONDS
-        self._first_attempt = self._attempt()
+        self._not_loaded: dict[str, str] = {}
+        self._first_attempt: asyncio.Future[None] | None = None
+        self._impatient_at = 0.0
+        self._remedies = {
+            _EMBEDDER: _remedy("EMBEDDER", choice.embedder_url),
+            _RERANKER: _remedy("RERANKER", choice.reranker_url),
+            _MILVUS: _milvus_remedy(milvus),
+        }
 
     @property
     def is_starting(self) -> bool:
-        return not self._first_attempt.done()
+        return self._first_attempt is not None and not self._first_attempt.done()
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        searcher, upkeep = self._searcher, self.vector_upkeep
+        parts = {
+            _EMBEDDER: self._embedder,
+            _RERANKER: searcher.reranker,
+            _MILVUS: searcher.semantics and searcher.semantics.index,
+        }
+        faults: dict[str, LastFault] = {name: part.fault for name, part in parts.items() if part}
+        failing = [
+            f"{name} failed when it was last used ({fault.cause}). {_MEANWHILE} {self._remedies[name]}"
+            for name, fault in faults.items()
+            if fault.cause
+        ]
+        if upkeep and upkeep.fault.cause:
+            failing.append(f"The vector index could not be updated ({upkeep.fault.cause}). It is tried again.")
+        return (*self._not_loaded.values(), *failing)
+
+    def begin(self) -> asyncio.Future[None]:
+        if self._first_attempt is None:
+            self._impatient_at = time.monotonic() + _PATIENCE_SECONDS
+            self._first_attempt = self._attempt()
+        return self._first_attempt
 
     async def wait(self) -> None:
-        await asyncio.wait([self._first_attempt])
+        await asyncio.wait([self.begin()])
 
     async def wait_briefly(self) -> None:
         if self.is_starting:
-            await asyncio.wait([self._first_attempt], timeout=max(0, self._impatient_at - time.monotonic()))
+            await asyncio.wait([self.begin()], timeout=max(0, self._impatient_at - time.monotonic()))
 
     async def retry(self) -> None:
         await self.wait()
-        while self.problems:
-            await asyncio.sleep(_RETRY_SECONDS)
+        pause = _FIRST_RETRY_SECONDS
+        while self._not_loaded:
+            await asyncio.sleep(pause)
             await self._attempt()
+            pause = min(2 * pause, _LONGEST_RETRY_SECONDS)
+
+    def vector_state(self) -> tuple[int, int] | None:
+        """The vector index's position and its number of entries, if it can be had. This blocks, but loads no model."""
+        if self.vector_upkeep and self._searcher.semantics:
+            with contextlib.suppress(Exception):  # the index remembers it, for `problems`
+                return self.vector_upkeep.position, self._searcher.semantics.index.count()
+        elif self._first_attempt is None:
+            from index.search.vectors import census
+
+            with self._reporting(_MILVUS):
+                if found := census(self._milvus, self._catalog.state().id):
+                    return self._store.position(found.key), found.entries
+        return None
 
     async def close(self) -> None:
         await self.wait_briefly()  # ending the process in the middle of an import can crash it
@@ -72,28 +122,32 @@ class ModelStart:
         """In a daemon thread, so that a download that hangs cannot keep the process from ending."""
         done: Future[None] = Future()
         done.set_running_or_notify_cancel()
-        threading.Thread(target=lambda: done.set_result(self._start()), name="models", daemon=True).start()  # type: ignore[func-returns-value]
+
+        def start() -> None:
+            self._start()
+            done.set_result(None)
+
+        threading.Thread(target=start, name="models", daemon=True).start()
         return asyncio.wrap_future(done)
 
     def _start(self) -> None:
-        choice = self._choice
         if not self._embedder:
-            with self._reporting("The embedding model", _remedy("EMBEDDER", choice.embedder_url)):
-                self._embedder = load_embedder(choice)
+            with self._reporting(_EMBEDDER):
+                self._embedder = load_embedder(self._choice)
         if not self._searcher.reranker:
-            with self._reporting("The reranking model", _remedy("RERANKER", choice.reranker_url)):
-                self._searcher.reranker = load_reranker(choice)
+            with self._reporting(_RERANKER):
+                self._searcher.reranker = load_reranker(self._choice)
         if self._embedder and not self._searcher.semantics:
-            with self._reporting("Milvus", "Check FOOTNOTE_MILVUS_URI, or unset it to use the built-in Milvus Lite."):
-                embeddings = Embeddings(self._store, self._embedder, choice.vector_space)
-                index = self._open_milvus(self._embedder.dimension)
+            with self._reporting(_MILVUS):
+                embeddings = Embeddings(self._store, self._embedder, self._choice.vector_space)
+                index = self._open_milvus(embeddings)
                 self.vector_upkeep = VectorUpkeep(self._catalog, self._store, embeddings, index, self._right_of_way)
                 self._searcher.semantics = Semantics(embeddings, index)
 
-    def _open_milvus(self, dimension: int) -> "VectorIndex":
+    def _open_milvus(self, embeddings: Embeddings) -> "VectorIndex":
         from index.search.vectors import VectorIndex, release
 
-        arguments = (self._milvus, self._catalog.state().id, self._choice.vector_space, dimension)
+        arguments = (self._milvus, self._catalog.state().id, embeddings.space, embeddings.embedder.dimension)
         try:
             return VectorIndex(*arguments)
         except Exception:
@@ -105,16 +159,21 @@ class ModelStart:
             return VectorIndex(*arguments)
 
     @contextlib.contextmanager
-    def _reporting(self, part: str, remedy: str) -> Iterator[None]:
+    def _reporting(self, part: str) -> Iterator[None]:
         try:
             yield
-            self.problems.pop(part, None)
+            self._not_loaded.pop(part, None)
         except Exception as error:
-            cause = str(error).partition("\n")[0] or type(error).__name__
-            self.problems[part] = (
-                f"{part} could not be loaded ({cause}). Keyword search goes on without it, and finds less. {remedy}"
-            )
-            log.warning("%s", self.problems[part])
+            problem = f"{part} could not be loaded ({cause_of(error)}). {_MEANWHILE} {self._remedies[part]}"
+            if problem != self._not_loaded.get(part):
+                log.warning("%s", problem)
+            self._not_loaded[part] = problem
+
+
+def _milvus_remedy(location: Path | str) -> str:
+    if isinstance(location, Path):
+        return f"If it goes on, stop Footnote and delete {location}: it is built anew from the catalog."
+    return "Check FOOTNOTE_MILVUS_URI, or unset it to use the built-in Milvus Lite."
 
 
 def _remedy(setting: str, url: str | None) -> str:

@@ -2,19 +2,26 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
+import logging
+import time
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from index.catalog.catalog import Catalog
+from index.catalog.records import Change
 from index.catalog.vector_store import VectorStore
+from index.models.fault import LastFault
 from index.search.embeddings import Embeddings
 from index.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
     from index.search.vectors import VectorIndex
 
+log = logging.getLogger(__name__)
+
 _DOCUMENTS_PER_COMMIT = 200
 _DOCUMENTS_PER_UPSERT = 40
+_ROUND_SECONDS = 60  # a round ends with one deletion, for which Milvus Lite goes through every entry
 _TEXTS_PER_TURN = 16  # a question waits for the model no longer than these take
 _LONGEST_PAUSE_SECONDS = 5  # so that a steady stream of questions cannot stop indexing altogether
 
@@ -82,30 +89,79 @@ class VectorUpkeep:
         self._right_of_way = right_of_way
         self._busy = asyncio.Lock()
         self._swept_at = 0
-        self.position = store.position(index.name)
-        lost_entries = not catalog.count_changes(self.position) and index.count() < catalog.totals().excerpts
-        if index.is_new or lost_entries:
+        self._is_settled = False  # the collection is known to hold just what its position says
+        self.fault = LastFault()
+        self.position = store.position(index.key)
+        if not index.count():
             self._reach(0)
 
     async def catch_up(self) -> None:
         async with self._busy:
-            rebuilt_at = (await asyncio.to_thread(self._catalog.state)).rebuilt_at
-            while changes := await asyncio.to_thread(self._catalog.changes, self.position, _DOCUMENTS_PER_UPSERT):
-                passages = [stored for change in changes for stored in change.passages]
-                vectors, missing = await asyncio.to_thread(self._embeddings.known, passages)
-                missing.sort(key=len)  # like lengths waste the least on padding
-                for start in range(0, len(missing), _TEXTS_PER_TURN):
-                    await self._right_of_way.give_way()
-                    await asyncio.to_thread(self._embeddings.embed, missing[start : start + _TEXTS_PER_TURN])
-                if missing:
-                    vectors, _ = await asyncio.to_thread(self._embeddings.known, passages)
-                await self._right_of_way.give_way()
-                await asyncio.to_thread(self._index.apply, changes, vectors)
-                await asyncio.to_thread(self._reach, changes[-1].revision)
-            if rebuilt_at > self._swept_at:
-                await asyncio.to_thread(self._index.drop_older_than, rebuilt_at)
-                self._swept_at = rebuilt_at
+            with self.fault:
+                was_settled, self._is_settled = self._is_settled, False
+                rebuilt_at = (await asyncio.to_thread(self._catalog.state)).rebuilt_at
+                if not was_settled:
+                    await asyncio.to_thread(self._rewind)
+                await self._rounds()
+                if rebuilt_at > self._swept_at:
+                    await asyncio.to_thread(self._index.drop_older_than, rebuilt_at)
+                    self._swept_at = rebuilt_at
+                if not was_settled:
+                    await self._verify()
+                self._is_settled = True
+
+    def _rewind(self) -> None:
+        """Entries past the stored position are from a round that broke off, or the database is an older backup."""
+        self.position = self._store.position(self._index.key)
+        self._index.prepare()
+        self._index.drop_newer_than(self.position)
+
+    async def _verify(self) -> None:
+        while True:
+            expected = (await asyncio.to_thread(self._catalog.totals)).excerpts
+            if not await self._round():  # so nothing has changed since the catalog was counted
+                break
+        if await asyncio.to_thread(self._index.count) != expected:
+            log.warning("The vector index differs from the catalog, and is built anew from it")
+            await asyncio.to_thread(self._reach, 0)
+            await asyncio.to_thread(self._index.clear)
+            await self._rounds()
+
+    async def _rounds(self) -> None:
+        while await self._round():
+            pass
+
+    async def _round(self) -> bool:
+        """New entries go in before the old ones go out, so that a document is never missing."""
+        start = reached = self.position
+        replaced: set[int] = set()
+        ends_at = time.monotonic() + _ROUND_SECONDS
+        while changes := await asyncio.to_thread(self._catalog.changes, reached, _DOCUMENTS_PER_UPSERT):
+            documents = {change.document_id for change in changes}
+            if replaced and (documents & replaced or time.monotonic() > ends_at):
+                break
+            self.position = reached
+            await self._add(changes)
+            replaced |= documents
+            reached = changes[-1].revision
+        if replaced:
+            await asyncio.to_thread(self._index.drop_replaced, replaced, start)
+            await asyncio.to_thread(self._reach, reached)
+        return bool(replaced)
+
+    async def _add(self, changes: Sequence[Change]) -> None:
+        passages = [stored for change in changes for stored in change.passages]
+        vectors, missing = await asyncio.to_thread(self._embeddings.known, passages)
+        missing.sort(key=len)  # like lengths waste the least on padding
+        for start in range(0, len(missing), _TEXTS_PER_TURN):
+            await self._right_of_way.give_way()
+            await asyncio.to_thread(self._embeddings.embed, missing[start : start + _TEXTS_PER_TURN])
+        if missing:
+            vectors, _ = await asyncio.to_thread(self._embeddings.known, passages)
+        for step in await asyncio.to_thread(self._index.steps_to_add, changes, vectors):
+            await self._right_of_way.give_way()
+            await asyncio.to_thread(step)
 
     def _reach(self, revision: int) -> None:
-        self._store.set_position(self._index.name, revision)
+        self._store.set_position(self._index.key, revision)
         self.position = revision

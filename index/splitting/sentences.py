@@ -21,7 +21,7 @@ _NOT_AN_END = re.compile(
     re.VERBOSE,
 )
 # Where to cut a sentence that is too long, best first. The last always succeeds.
-_SEAMS = tuple(re.compile(seam, re.DOTALL) for seam in (r"；|;\s|\n", r"[，：]|[,:]\s", r"[、\s]", r"."))
+_SEAMS = tuple(re.compile(seam, re.DOTALL) for seam in (r"；|;\s|\n", r"[，：]|[,:]\s", r"[、\s]", r".{1,16}"))
 
 
 def size(text: str) -> float:

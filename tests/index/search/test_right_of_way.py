@@ -1,0 +1,22 @@
+import asyncio
+
+from index.search import upkeep
+from index.search.upkeep import RightOfWay
+
+
+async def test_indexing_waits_for_every_question_under_way():
+    way = RightOfWay()
+    with way.question():
+        with way.question():
+            indexing = asyncio.create_task(way.give_way())
+        await asyncio.sleep(0.01)
+        assert not indexing.done()
+    await asyncio.wait_for(indexing, 1)
+
+
+async def test_questions_cannot_stop_indexing_for_good(monkeypatch):
+    monkeypatch.setattr(upkeep, "_LONGEST_PAUSE_SECONDS", 0.01)
+    way = RightOfWay()
+    with way.question():
+        done, _ = await asyncio.wait([asyncio.create_task(way.give_way())], timeout=1)
+    assert done
