@@ -5,11 +5,18 @@ from collections import Counter
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, replace
 
+from agent.answering.confidence import is_answer
 from agent.clarifying.countries import countries
 from agent.clarifying.variants import for_countries
 from agent.question import Question, Said
 from agent.trace import Trace
-from agent.understanding.follow_up import in_context, lacks_a_subject, leans_on_context
+from agent.understanding.follow_up import (
+    as_follow_up,
+    for_another_country,
+    in_conversation,
+    may_lack_a_subject,
+    leans_on_context,
+)
 from agent.understanding.references import clauses_asked_for, required_term
 from index.library import Library
 from index.search.results import Query, Results
@@ -45,20 +52,29 @@ class Finder:
         return findings
 
     async def _find(self, text: str, history: Sequence[Said], share: float) -> Finding:
+        text = for_another_country(text, history) or text
         query = Query(text, self._question.audience, self._question.filters, must=required_term(text))
-        if history and leans_on_context(text):
-            query = in_context(query, history)
+        query = in_conversation(query, history)
+        if query.conversation and leans_on_context(text):
+            query = as_follow_up(query, history)
         results = await self._gather(query)
-        if history and not query.context and lacks_a_subject(results):
-            results = await self._gather(in_context(query, history))
         if clauses := clauses_asked_for(results):
             return Finding(clauses, is_lookup=True)
-        if query.must and query.must.startswith("§") and results.hits:
-            results = await self._gather(replace(results.query, must=None))  # the clause is only part of the story
-        wanted = countries(text) or countries(self._question.text) or countries(results.query.continues)
+        if query.must and query.must.startswith("§"):  # the clause is only part of the story
+            results = await self._gather(replace(query, must=None))
+        if query.conversation and not query.context and may_lack_a_subject(results):
+            alone = await self._rerank(results, share / 2)
+            if alone.hits and is_answer(alone):
+                return Finding(alone)
+            results = await self._gather(as_follow_up(query, history))
+        return Finding(await self._rerank(results, share))
+
+    async def _rerank(self, results: Results, share: float) -> Results:
+        query = results.query
+        wanted = countries(query.text) or countries(self._question.text) or countries(query.continues)
         results = await self._timed("rerank", self._library.rerank(for_countries(results, wanted), share))
         self._tokens += results.reranked_tokens
-        return Finding(results)
+        return results
 
     async def _gather(self, query: Query) -> Results:
         results = await self._timed("search", self._library.gather(query))

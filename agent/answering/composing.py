@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agent.answering.quoting import joined, quote
+from agent.answering.quoting import joined, quote, text_of
 from agent.answering.sources import cite
 from agent.clarifying.variants import Group, groups_of
 from agent.reply import Reply
@@ -11,9 +11,10 @@ from agent.wording import Language, say
 from index.catalog.records import Document
 from index.search.results import Hit, Results
 from index.splitting.passage import Span
+from index.splitting.sentences import size
 
 SCREEN = 280  # tokens that a phone shows at once
-_SHORTEST = 80
+_SHORTEST = 110
 _UPCOMING_REACH = 1.0
 _UPCOMING_OVERLAP = 0.5
 
@@ -54,13 +55,15 @@ def compose(answers: Sequence[Answer], coming: Sequence[Document], language: Lan
 
 def _quotes(answers: Sequence[Answer]) -> list[tuple[Hit, list[Span]]]:
     """One for each passage. Several are kept shorter, so that the reply stays within a phone's screen."""
-    limit = max(_SHORTEST, SCREEN / (len({hit.stored.id for answer in answers for hit in answer.hits}) or 1))
+    wanted = [(answer, hit) for answer in answers for hit in answer.hits]
     quoted: dict[int, tuple[Hit, list[Span]]] = {}
-    for answer in answers:
-        for hit in answer.hits:
-            spans = [(0, len(hit.passage.text))] if answer.whole else quote(hit, answer.results.query.text, limit)
-            first, earlier = quoted.get(hit.stored.id, (hit, []))
-            quoted[hit.stored.id] = (first, joined(hit.passage, earlier + spans))
+    for number, (answer, hit) in enumerate(wanted, 1):
+        used = sum(size(text_of(other.passage, spans)) for other, spans in quoted.values())
+        reserved = sum(min(_SHORTEST, size(later.passage.text)) for _, later in wanted[number:])
+        limit = max(_SHORTEST, SCREEN - used - reserved)
+        spans = [(0, len(hit.passage.text))] if answer.whole else quote(hit, answer.results.query.text, limit)
+        first, earlier = quoted.get(hit.stored.id, (hit, []))
+        quoted[hit.stored.id] = (first, joined(hit.passage, earlier + spans))
     return list(quoted.values())
 
 

@@ -8,7 +8,7 @@ from index.splitting.sentences import size
 
 _PASSAGES = 5
 _TOKENS = 2000
-_REACH = 3.0  # a passage further behind the best than this adds nothing
+_REACH = 6.0  # a passage further behind the best than this adds nothing
 
 
 def context(searches: Sequence[Results]) -> list[list[Hit]]:

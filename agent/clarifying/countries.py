@@ -42,6 +42,10 @@ def with_one_country(text: str, code: str) -> str:
     return " ".join(pattern.sub(lambda match: match[0] if codes[match[1].casefold()] == code else "", text).split())
 
 
+def without_countries(text: str) -> str:
+    return _names()[0].sub(" ", _LOWER_CASE_US.sub(" ", text))
+
+
 def country_name(code: str, language: Language) -> str:
     return str(Locale(language).territories[code])
 

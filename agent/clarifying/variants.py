@@ -46,21 +46,31 @@ def groups_of(hit: Hit) -> tuple[Group, ...]:
 def for_countries(results: Results, wanted: Sequence[str]) -> Results:
     """Without the passages that are only about other countries than those asked about."""
 
-    def fits(hit: Hit) -> bool:
+    def is_elsewhere(hit: Hit) -> bool:
         own = {group.country for group in groups_of(hit)} - {None}
-        return not own or not own.isdisjoint([*wanted, *countries(hit.excerpt)])
+        return bool(own) and own.isdisjoint([*wanted, *countries(hit.excerpt)])
 
-    return replace(results, hits=tuple(filter(fits, results.hits))) if wanted else results
+    def names_one(hit: Hit) -> bool:
+        return not {*(group.country for group in groups_of(hit)), *countries(hit.excerpt)}.isdisjoint(wanted)
+
+    if not (wanted and results.hits):
+        return results
+    # The answer goes by country, and theirs is not among them: what is left is about something else.
+    if is_elsewhere(results.hits[0]) and not any(map(names_one, results.hits)):
+        return replace(results, hits=())
+    return replace(results, hits=tuple(hit for hit in results.hits if not is_elsewhere(hit)))
 
 
 def variants(hits: Sequence[Hit], question: str) -> dict[Group, Hit]:
     """The best hit and its rivals that say something else for other people; empty if it has none."""
     found: dict[Group, Hit] = {}
-    for pivot in (*hits[:1], *(hit for hit in hits[1:3] if _is_detail_of(hit, hits[0]))):
+    for pivot in (*hits[:1], *(hit for hit in hits[1:] if _is_detail_of(hit, hits[0]))):
         for rival in hits:
             is_counterpart = bool(pivot.passage.headings) and rival.passage.headings[-1:] == pivot.passage.headings[-1:]
             reach = _COUNTERPART_REACH if is_counterpart else _RIVAL_REACH
-            if rival.best.score >= pivot.best.score - reach and (pair := _told_apart(pivot, rival, question)):
+            if rival.best.score >= pivot.best.score - reach and (
+                pair := _told_apart(pivot, rival, question, _PARALLEL if pivot is hits[0] else 0)
+            ):
                 found.setdefault(pair[0], pivot)
                 found.setdefault(pair[1], rival)
         if found:
@@ -71,19 +81,20 @@ def variants(hits: Sequence[Hit], question: str) -> dict[Group, Hit]:
 def _is_detail_of(hit: Hit, best: Hit) -> bool:
     """A section's opening often matches best, while its subsections hold the figures."""
     is_below = hit.document.id == best.document.id and hit.passage.headings[:-1] == best.passage.headings
-    return is_below and hit.best.score >= best.best.score - _RIVAL_REACH
+    return is_below and hit.best.score >= best.best.score - _COUNTERPART_REACH
 
 
-def _told_apart(best: Hit, rival: Hit, question: str) -> tuple[Group, Group] | None:
+def _told_apart(best: Hit, rival: Hit, question: str, parallel: float) -> tuple[Group, Group] | None:
     first, second = Wording.of(best.excerpt), Wording.of(rival.excerpt)
-    if first.repeats(second, _SAME_ANSWER):
+    # What is written in the other language is for other people than the asker, and no reason to ask.
+    if first.repeats(second, _SAME_ANSWER) or terms.is_chinese(best.excerpt) != terms.is_chinese(rival.excerpt):
         return None
     ours, theirs = groups_of(best), groups_of(rival)
     only_ours, only_theirs = ([g for g in one if g not in other] for one, other in ((ours, theirs), (theirs, ours)))
     if only_ours and only_theirs:
         return only_ours[0], only_theirs[0]
     figures = [re.findall(r"\d+", hit.excerpt) for hit in (best, rival)]
-    if first.likeness(second) < _PARALLEL or not all(figures) or figures[0] == figures[1]:
+    if first.likeness(second) < parallel or not all(figures) or figures[0] == figures[1]:
         return None
     return _kinds(best, rival, question)
 

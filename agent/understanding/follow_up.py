@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.clarifying.countries import countries
+from agent.clarifying.countries import countries, country_name, without_countries
 from agent.question import Said
 from agent.understanding.small_talk import small_talk
 from agent.understanding.subject import subject
+from agent.wording import language_of
 from index.search import terms
 from index.search.results import Hit, Query, Results
 from index.splitting.sentences import pieces
@@ -29,9 +30,10 @@ _SWAPS_SUBJECT = re.compile(
     r"^\W*(?:(?:and|ok|okay|so)\W+)?(?:what about|how about|same for)\b|^\W*and (?:for|in|the|my|an?)\b|^[^，,]{1,10}呢\W*$",
     re.IGNORECASE,
 )
+_REPLIES = re.compile(r"\W*(?:yes|yeah|yep|no|nope)\b[^?]*$|(?:是的|不是|没有|对)[，,。][^？?]*$", re.IGNORECASE)
 _FEW_WORDS = 3
 _ROOM_FOR_OWN_SUBJECT = 6  # with this many words, "it" is likely something in the question itself
-_CLEAR_MATCH, _RELATED, _UNRELATED = 1.05, 0.25, -0.45  # closeness
+_CLEAR_MATCH, _CLOSE, _RELATED, _UNRELATED = 1.05, 0.45, 0.25, -0.45  # closeness
 _TURNS = 4
 _TURN_SIZE = 36
 
@@ -42,7 +44,7 @@ def leans_on_context(text: str) -> bool:
     return not subject(text) or bool(points_back or _CONTINUES.search(text))
 
 
-def lacks_a_subject(results: Results) -> bool:
+def may_lack_a_subject(results: Results) -> bool:
     """Whether a short question, searched as typed, met nothing that is clearly about it: "没休完的怎么办"."""
     if len(subject(results.query.text)) > _FEW_WORDS or results.query.must:
         return False
@@ -56,28 +58,56 @@ def lacks_a_subject(results: Results) -> bool:
 def meets_what_is_new(hit: Hit, query: Query) -> bool:
     """Whether a hit speaks to the follow-up itself. If not, it only answers the earlier question again."""
     text, closeness = query.text, hit.best.closeness
-    if not query.context or not (new := subject(text)):
+    if not query.context or not (new := subject(text)) or _REPLIES.match(text):
         return True
-    whole = "\n".join((hit.document.title, *hit.document.applies_to, *hit.passage.headings, hit.passage.text))
-    if set(countries(text)) & set(countries(f"{whole}\n{hit.document.path.upper()}")):
+    if set(countries(text)) & set(countries(f"{hit.text_with_titles}\n{hit.document.path.upper()}")):
         return True
-    held = len(set(new) & set(terms.words(whole))) / len(new)
+    words = set(terms.words(hit.text_with_titles))
+    words |= {word[:length] for word in words for length in (4, 5)}  # "temp", "tech", "admin"
+    held = len(words.intersection(new)) / len(new)
     if _SWAPS_SUBJECT.search(text):
         in_other_language = terms.is_chinese(text) != terms.is_chinese(hit.passage.text)
         return held > 0.5 or (closeness or 0) >= (_RELATED if in_other_language else _CLEAR_MATCH)
     if closeness is None:
         return held > 0
-    return held > 0 or closeness >= (_UNRELATED if leans_on_context(text) else _RELATED)
+    return held > 0 or closeness >= (_UNRELATED if leans_on_context(text) else _CLOSE)
 
 
-def in_context(query: Query, history: Sequence[Said]) -> Query:
-    said = [turn for turn in history if turn.text.strip() and not (turn.role == "user" and small_talk(turn.text))]
-    asked = [turn for turn in said if turn.role == "user"]
-    # The subject was named by the last question that stood alone, however long ago.
-    anchor = next((turn for turn in reversed(asked) if not leans_on_context(turn.text)), None)
-    recent = said[-_TURNS:]
-    turns = recent if anchor is None or anchor in recent else [anchor, *recent[1:]]
-    return replace(query, context=_gist(turns), continues=_gist([anchor] if anchor else asked[-1:]))
+def in_conversation(query: Query, history: Sequence[Said]) -> Query:
+    said = _without_small_talk(history)
+    anchor, recent = _anchor(said), said[-_TURNS:]
+    return replace(query, conversation=_gist(recent if anchor is None or anchor in recent else [anchor, *recent[1:]]))
+
+
+def as_follow_up(query: Query, history: Sequence[Said]) -> Query:
+    said = _without_small_talk(history)
+    asked_back = [turn for turn in said[-1:] if turn.role == "assistant" and turn.text.rstrip().endswith(("?", "？"))]
+    continued = [turn for turn in (_anchor(said), *asked_back) if turn]
+    return replace(query, context=query.conversation, continues=_gist(continued))
+
+
+def for_another_country(text: str, history: Sequence[Said]) -> str | None:
+    """The whole question that "and in Canada?" stands for, if the one before it stood alone."""
+    asked = [
+        turn.text for turn in _without_small_talk(history) if turn.role == "user" and not _only_a_country(turn.text)
+    ]
+    if not (_only_a_country(text) and asked) or leans_on_context(asked[-1]):
+        return None
+    return f"{without_countries(asked[-1])} ({country_name(countries(text)[0], language_of(asked[-1]))})"
+
+
+def _only_a_country(text: str) -> bool:
+    return len(countries(text)) == 1 and not subject(without_countries(text))
+
+
+def _without_small_talk(history: Sequence[Said]) -> list[Said]:
+    return [turn for turn in history if turn.text.strip() and not (turn.role == "user" and small_talk(turn.text))]
+
+
+def _anchor(said: Sequence[Said]) -> Said | None:
+    """The last question that stood alone, however long ago: it named the subject."""
+    asked = [turn for turn in reversed(said) if turn.role == "user"]
+    return next((turn for turn in asked if not leans_on_context(turn.text)), asked[0] if asked else None)
 
 
 def _gist(turns: Sequence[Said]) -> str:

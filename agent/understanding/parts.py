@@ -22,6 +22,7 @@ _NEXT_QUESTION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ASKS = re.compile(rf"[?？]|(?:^|[,:-]\s*|\b(?:and|also)\s)(?:{_WH}|{_VERB})\b|{_CHINESE_ASKING}", re.IGNORECASE)
+_ASKS_FOR_STEPS = re.compile(r"steps|process|procedure|步骤|流程", re.IGNORECASE)
 _CONNECTIVE = re.compile(
     r"""^(?: (?:and|also|plus|separately|btw|by\ the\ way|unrelated)\b\W* | (?:另外|还有|顺便问?一?下?|以及)\W* )+
       | ^\W*(?:two|three|\d|a\ few|[两三几]个)\s*(?:quick\ )?(?:qs?|questions?|things|问题)\s*[:：]\s*""",
@@ -48,7 +49,8 @@ def _questions(text: str) -> list[str]:
     for sentence in filter(None, _SENTENCE_END.split(text)):
         for clause in _NEXT_QUESTION.split(sentence):
             lead.append(_CONNECTIVE.sub("", clause))
-            if _ASKS.search(lead[-1]) and terms.words(lead[-1]):
+            restates = not subject(lead[-1]) and _ASKS_FOR_STEPS.search(lead[-1])
+            if _ASKS.search(lead[-1]) and terms.words(lead[-1]) and not (found and restates):
                 found.append(lead)
                 lead = []
     if len(found) < 2 and size(text) <= _LONGEST_PART:

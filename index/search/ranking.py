@@ -15,6 +15,7 @@ _FUSION_DAMPING = 10
 CLOSENESS, KEYWORDS, OVERLAP = 6.0, 1.5, 1.0
 FIT_KEPT, VERDICT = 0.55, 4.5
 CONTEXT_KEYWORDS = 0.3
+DISCUSSED = 4.0
 _UNREAD_HANDICAP = 0.15
 
 
@@ -47,11 +48,12 @@ def with_verdicts(hits: Sequence[Hit], verdicts: Mapping[tuple[int, int], float]
     """The new order. Verdicts are keyed by the hit's place and the excerpt's number."""
     unread = fmean(verdicts.values()) - _UNREAD_HANDICAP
 
-    def judged(match: Match, verdict: float | None) -> Match:
-        return replace(match, verdict=verdict, score=FIT_KEPT * match.fit + VERDICT * (verdict or unread))
+    def judged(hit: Hit, match: Match, verdict: float | None) -> Match:
+        score = FIT_KEPT * match.fit + VERDICT * (verdict or unread) + DISCUSSED * hit.discussed
+        return replace(match, verdict=verdict, score=score)
 
     return in_order(
-        replace(hit, matches=tuple(judged(match, verdicts.get((place, n))) for n, match in enumerate(hit.matches)))
+        replace(hit, matches=tuple(judged(hit, match, verdicts.get((place, n))) for n, match in enumerate(hit.matches)))
         for place, hit in enumerate(hits)
     )
 

@@ -16,6 +16,7 @@ class Query:
     # For a question that does not stand alone: what was said before, and the question that it continues.
     context: str = ""
     continues: str = ""
+    conversation: str = ""  # never searched for: it only favours, among the hits, the documents under discussion
     must: str | None = None  # a code or clause number that every passage has to hold
 
 
@@ -47,6 +48,7 @@ class Hit:
     matches: tuple[Match, ...]  # one for each excerpt, in the passage's order
     keywords: float
     overlap: float  # as a match's, for the whole passage
+    discussed: float = 0.0  # how well its document fits the conversation, from 0 to 1
     copies: tuple[StoredPassage, ...] = ()  # near-duplicates that were dropped in its favour
 
     @property
@@ -60,6 +62,10 @@ class Hit:
     @cached_property
     def best(self) -> Match:
         return max(self.matches, key=lambda match: match.score)
+
+    @cached_property
+    def text_with_titles(self) -> str:
+        return "\n".join((self.document.title, *self.document.applies_to, *self.passage.headings, self.passage.text))
 
     @property
     def excerpt(self) -> str:

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _KEYWORD_HITS = 200  # deep, so that what the vectors found has its keyword score too
 _VECTOR_HITS = 60
 _CANDIDATES = 24
+SAME_SUBJECT = 0.3
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Searcher:
         )
         if nearest and not query.must:
             rankings += nearest.rankings
-        return await asyncio.to_thread(self._appraise, query, ranking.fuse(rankings), scores, words, nearest)
+        results = await asyncio.to_thread(self._appraise, query, ranking.fuse(rankings), scores, words, nearest)
+        return await asyncio.to_thread(self._mark_discussed, results, barred) if query.conversation else results
 
     async def rerank(self, results: Results, share: float = 1.0) -> Results:
         """Lets the reranker read the most promising excerpts, with this share of a question's tokens."""
@@ -135,6 +137,15 @@ class Searcher:
         day = query.filters.on or date.today()
         current = distinct(hit for hit in hits if not hit.document.scope.is_upcoming(day))
         return Results(query, tuple(current), words, tuple(hit for hit in hits if hit.document.scope.is_upcoming(day)))
+
+    def _mark_discussed(self, results: Results, barred: list[str]) -> Results:
+        scores = self._keywords.search(results.query.conversation, barred, _VECTOR_HITS)
+        shares: dict[int, float] = {}
+        for id_, stored in self._catalog.passages(scores).items():
+            shares[stored.document.id] = max(shares.get(stored.document.id, 0), scores[id_] / max(scores.values()))
+        if not results.hits or shares.get(results.hits[0].document.id, 0) < SAME_SUBJECT:
+            return results  # the subject has changed
+        return replace(results, hits=tuple(replace(h, discussed=shares.get(h.document.id, 0)) for h in results.hits))
 
     def _closeness(self, passages: Sequence[StoredPassage], nearest: _Nearest | None) -> dict[int, Scores]:
         if not (self.semantics and nearest):

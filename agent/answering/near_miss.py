@@ -1,0 +1,37 @@
+"""Signs that a passage is about something next to what was asked, which models rate almost as an answer."""
+
+import re
+from itertools import pairwise
+
+from agent.clarifying.countries import countries
+from agent.understanding.subject import subject
+from index.search import terms
+
+_NAME = re.compile(r"(?<![.?!] )(?<!^)\b[A-Z][\w-]+")
+_TOKEN = re.compile(r"[\w'-]+")
+
+
+def lacks_a_name(question: str, text: str) -> bool:
+    """Whether the question names something, such as Juneteenth or IVF, that the text does not."""
+    names = [name for name in _NAME.findall(question) if terms.words(name) and not countries(name)]
+    is_title_case = len(names) > len(question.split()) / 2
+    return not is_title_case and not set(terms.subject_words(" ".join(names))) <= set(terms.words(text))
+
+
+def is_another_kind(question: str, text: str) -> bool:
+    """Whether the text has the same thing of another kind: "referral bonus" for "signing bonus", 产假 for 婚假."""
+    asked = subject(question)
+    if terms.is_chinese(question):
+        endings = {word[-1] for word in terms.subject_words(text) if len(word) > 1 and word not in question}
+        # A short form leaves characters out: 年假 is 年休假.
+        return any(
+            len(word) > 1 and word[-1] in endings and not re.search(".?".join(map(re.escape, word)), text.casefold())
+            for word in asked
+        )
+    held, things = set(terms.words(text)), {thing for _, thing in _word_pairs(text)}
+    return any(kind in asked and kind not in held and thing in things for kind, thing in _word_pairs(question))
+
+
+def _word_pairs(text: str) -> list[tuple[str, str]]:
+    tokens = map(terms.subject_words, _TOKEN.findall(text))
+    return [(first[0], second[0]) for first, second in pairwise(tokens) if first and second]
