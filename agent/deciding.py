@@ -16,7 +16,7 @@ from agent.wording import say
 from index.search.duplicates import Wording
 from index.search.results import Hit, Results
 
-SECOND_REACH = 1.3
+_SECOND_REACH = 1.3
 _MOST_OPTIONS = 5
 _REPEATS = 0.5
 
@@ -71,7 +71,7 @@ def _meant(branches: Iterable[Group], question: Question) -> list[Group]:
 def _also_answers(hits: Sequence[Hit]) -> list[Hit]:
     """A second passage, if it answers about as well and says something else."""
     for hit in hits[1:]:
-        if hit.best.score < hits[0].best.score - SECOND_REACH:
+        if hit.best.score < hits[0].best.score - _SECOND_REACH:
             break
         if not Wording.of(hits[0].excerpt).repeats(Wording.of(hit.excerpt), _REPEATS):
             return [hit]

@@ -14,11 +14,12 @@ from agent.understanding.follow_up import (
     as_follow_up,
     for_another_country,
     in_conversation,
-    may_lack_a_subject,
     leans_on_context,
+    may_lack_a_subject,
 )
-from agent.understanding.references import clauses_asked_for, required_term
+from agent.understanding.references import clauses_asked_for, names_only_a_clause, required_term
 from index.library import Library
+from index.search import terms
 from index.search.results import Query, Results
 from index.splitting.sentences import size
 
@@ -60,8 +61,11 @@ class Finder:
         results = await self._gather(query)
         if clauses := clauses_asked_for(results):
             return Finding(clauses, is_lookup=True)
-        if query.must and query.must.startswith("§"):  # the clause is only part of the story
-            results = await self._gather(replace(query, must=None))
+        if query.must in terms.clause_numbers(text):  # it is only part of the story, or there is no such clause
+            query = replace(query, must=None)
+            results = await self._gather(query)
+            if names_only_a_clause(text, results.hits):
+                return Finding(replace(results, hits=()))
         if query.conversation and not query.context and may_lack_a_subject(results):
             alone = await self._rerank(results, share / 2)
             if alone.hits and is_answer(alone):

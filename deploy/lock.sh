@@ -16,8 +16,8 @@ resolve() {
 }
 
 echo "$torch" >"$scratch/torch.txt"
-resolve runtime.txt --constraint "$scratch/torch.txt"
-resolve all.txt --constraint "$scratch/runtime.txt" --extra dev
+resolve all.txt --constraint "$scratch/torch.txt" --extra dev
+resolve runtime.txt --constraint "$scratch/all.txt"
 
 header="# Made by \`make lock\` from pyproject.toml."
 { echo "$header"; cat "$scratch/runtime.txt"; } >deploy/requirements.txt

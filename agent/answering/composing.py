@@ -13,7 +13,7 @@ from index.search.results import Hit, Results
 from index.splitting.passage import Span
 from index.splitting.sentences import size
 
-SCREEN = 280  # tokens that a phone shows at once
+_SCREEN = 280  # tokens that a phone shows at once
 _SHORTEST = 110
 _UPCOMING_REACH = 1.0
 _UPCOMING_OVERLAP = 0.5
@@ -60,7 +60,7 @@ def _quotes(answers: Sequence[Answer]) -> list[tuple[Hit, list[Span]]]:
     for number, (answer, hit) in enumerate(wanted, 1):
         used = sum(size(text_of(other.passage, spans)) for other, spans in quoted.values())
         reserved = sum(min(_SHORTEST, size(later.passage.text)) for _, later in wanted[number:])
-        limit = max(_SHORTEST, SCREEN - used - reserved)
+        limit = max(_SHORTEST, _SCREEN - used - reserved)
         spans = [(0, len(hit.passage.text))] if answer.whole else quote(hit, answer.results.query.text, limit)
         first, earlier = quoted.get(hit.stored.id, (hit, []))
         quoted[hit.stored.id] = (first, joined(hit.passage, earlier + spans))

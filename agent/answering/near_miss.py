@@ -7,15 +7,16 @@ from agent.clarifying.countries import countries
 from agent.understanding.subject import subject
 from index.search import terms
 
-_NAME = re.compile(r"(?<![.?!] )(?<!^)\b[A-Z][\w-]+")
+_NAME = re.compile(r"(?<![.?!] )(?<!^)\b[A-Z][\w-]+(?: [A-Z][\w-]+)*", re.ASCII)
 _TOKEN = re.compile(r"[\w'-]+")
 
 
 def lacks_a_name(question: str, text: str) -> bool:
     """Whether the question names something, such as Juneteenth or IVF, that the text does not."""
     names = [name for name in _NAME.findall(question) if terms.words(name) and not countries(name)]
-    is_title_case = len(names) > len(question.split()) / 2
-    return not is_title_case and not set(terms.subject_words(" ".join(names))) <= set(terms.words(text))
+    is_title_case = len(" ".join(names).split()) > len(question.split()) / 2 and not terms.is_chinese(question)
+    held = set(terms.words(text))
+    return not is_title_case and any(held.isdisjoint(terms.words(name)) for name in names)
 
 
 def is_another_kind(question: str, text: str) -> bool:

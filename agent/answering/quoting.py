@@ -10,16 +10,18 @@ from index.splitting.passage import Passage, Span
 from index.splitting.sentences import size
 from index.splitting.split import LIST_SIZE, SENTENCE_SIZE
 
-SHORT = 150  # the text around the answer is added up to this size
-AS_GOOD = 5.0  # an excerpt this close behind the best one may be the answer instead
+_SHORT = 150  # the text around the answer is added up to this size
+_AS_GOOD = 5.0  # an excerpt this close behind the best one may be the answer instead
 _ROW_AS_GOOD = 0.6
 _EXCEPTION = re.compile(
-    r"""(?:• )?(?:however|but|except|unless|otherwise|note|important|only|provided|if|an?\ exception|exceptions?|this|these|that)\b
+    r"""(?:• )?(?:however|but|except|unless|otherwise|note|important|only|provided|if
+        |an?\ exception|exceptions?|this|these|that)\b
       | 但|除|前款|前两款|前项|上述|其中|否则|注[：:意]|如果|若|超[过出]""",
     re.IGNORECASE | re.VERBOSE,
 )
 _WANTS_STEPS = re.compile(
-    r"\bhow (?:do|can|should|would|to|does one)\b|\b(?:steps?|process|procedure|what (?:do|should) i do)\b|怎么|怎样|如何|咋|流程|步骤|手续",
+    r"\bhow (?:do|can|should|would|to|does one)\b|\b(?:steps?|process|procedure|what (?:do|should) i do)\b"
+    r"|怎么|怎样|如何|咋|流程|步骤|手续",
     re.IGNORECASE,
 )
 _STEP = re.compile(r"(?:step )?\d{1,2}\s?[.)、:：]|第.{1,2}步", re.IGNORECASE)
@@ -46,12 +48,13 @@ def quote(hit: Hit, question: str, limit: float) -> list[Span]:
         if passage.blocks[last].text.endswith((":", "：")):  # never a promise without what follows it
             chosen.add_while_it_fits((passage.block_spans[number] for number in listed), limit)
         if passage.headings and DIVISION.match(passage.headings[-1]):  # a clause's parts depend on each other
-            chosen.add([(0, len(passage.text))], limit) or chosen.add(passage.excerpts[:1], limit)
+            chosen.add(passage.excerpts[:1], limit)
+            chosen.add([(0, len(passage.text))], limit)
         for match in sorted(hit.matches, key=lambda match: match.score, reverse=True):
-            if match.score >= hit.best.score - AS_GOOD:
+            if match.score >= hit.best.score - _AS_GOOD:
                 chosen.add([match.span], limit)
-        chosen.add([passage.block_spans[first], passage.block_spans[last]], min(limit, SHORT))
-        chosen.add_while_it_fits((span for span in _excerpts_of(passage, last) if span > best), min(limit, SHORT))
+        chosen.add([passage.block_spans[first], passage.block_spans[last]], min(limit, _SHORT))
+        chosen.add_while_it_fits((span for span in _excerpts_of(passage, last) if span > best), min(limit, _SHORT))
         chosen.add([(chosen.spans[0][0], chosen.spans[-1][1])], limit)  # reads better without gaps
     chosen.add_while_it_fits(_exceptions_after(passage, chosen.spans[-1]), max(limit, chosen.size) + SENTENCE_SIZE)
     return chosen.spans

@@ -11,7 +11,8 @@ from index.search import terms
 QUESTIONS_BACK = ("which_applies", "which_topic", "say_more")
 _OPTION = re.compile(r"^\d+\. (.+)$", re.MULTILINE)
 _BY_PLACE = re.compile(
-    r"\W*(?:the |option |number |第|选)?(\d|first|second|third|fourth|fifth|[一二三四五])(?:st|nd|rd|th| one|个|项)?\W*",
+    r"\W*(?:the |option |number |第|选)?(\d|first|second|third|fourth|fifth|[一二三四五])"
+    r"(?:st|nd|rd|th| one|个|项)?\W*",
     re.I,
 )
 _PLACES = ("1 first 一", "2 second 二", "3 third 三", "4 fourth 四", "5 fifth 五")
@@ -37,6 +38,9 @@ def resume(question: Question) -> Resumed:
     picked = _picked(question.text, _OPTION.findall(history[-1].text))
     if question.text.strip() not in picked and _NEW_QUESTION.search(question.text):
         return Resumed(question, language_of(question.text), may_ask=False)
+    if not picked and history[-1].text.startswith(tuple(say("which_applies", each) for each in LANGUAGES)):
+        # Either a case that was not offered or a new topic; it is told apart as any follow-up is.
+        return Resumed(replace(question, history=history[:-1]), language_of(question.text), may_ask=False)
     text = f"{history[-2].text.strip()} ({', '.join(picked) or question.text})"
     chosen = picked[0] if len(picked) == 1 else None
     return Resumed(

@@ -27,7 +27,8 @@ _POINTS_BACK = re.compile(
 )
 # "and for interns?", "那婚假呢": the same question about something else.
 _SWAPS_SUBJECT = re.compile(
-    r"^\W*(?:(?:and|ok|okay|so)\W+)?(?:what about|how about|same for)\b|^\W*and (?:for|in|the|my|an?)\b|^[^，,]{1,10}呢\W*$",
+    r"^\W*(?:(?:and|ok|okay|so)\W+)?(?:what about|how about|same for)\b|^\W*and (?:for|in|the|my|an?)\b"
+    r"|^[^，,]{1,10}呢\W*$",
     re.IGNORECASE,
 )
 _REPLIES = re.compile(r"\W*(?:yes|yeah|yep|no|nope)\b[^?]*$|(?:是的|不是|没有|对)[，,。][^？?]*$", re.IGNORECASE)

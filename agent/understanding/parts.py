@@ -29,7 +29,8 @@ _CONNECTIVE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _RESPECTIVELY = re.compile(
-    r"(.*[，,。])?([^，,。]{2,12}?)[和与跟及、]([^，,。]{2,12}?)(?:分别|各自?)(?=[是有要在能为多放可])(.+)"
+    r"(.*[，,。])?([^，,。]{2,12}?)[和与跟及、]([^，,。]{2,12}?)"
+    r"(?:分别|各自?)(?=[是有要在能为多放可])(.+)"
 )
 _VERSUS = re.compile(r"(.+?)\s+(?:vs\.?|versus|compared (?:to|with))\s+(.+)", re.IGNORECASE)
 _COMPARING = re.compile(
@@ -63,7 +64,8 @@ def _questions(text: str) -> list[str]:
 def _focus(clauses: list[str]) -> str:
     """Of a long story, what stands nearest to its question."""
     asking = next((number for number, clause in enumerate(clauses) if _ASKS.search(clause)), len(clauses) - 1)
-    kept, room = [], float(_LONGEST_PART)
+    kept: list[int] = []
+    room = float(_LONGEST_PART)
     for number in sorted(range(len(clauses)), key=lambda number: abs(number - asking)):
         room -= size(clauses[number])
         if room < 0 and kept:

@@ -1,6 +1,7 @@
 """Codes and clause numbers, which are looked up exactly: CT-2210 is no answer to CT-2201."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from index.search import terms
@@ -33,11 +34,16 @@ def clauses_asked_for(results: Results) -> Results | None:
     naming = rest if terms.subject_words(_ABOUT_THE_CLAUSE.sub(" ", rest)) else query.context
     fit = {hit.stored.id: _title_fit(hit, naming) for hit in hits}
     hits = [hit for hit in hits if fit[hit.stored.id] == max(fit.values())]
-    title = hits[0].document.title
-    others = (word for word in terms.subject_words(_ABOUT_THE_CLAUSE.sub(" ", rest)) if word not in title)
-    if set(others) - set(terms.words(title)):
+    if not names_only_a_clause(query.text, hits[:1]):
         return None
     return replace(results, hits=tuple(sorted(hits, key=lambda hit: hit.passage.position)))
+
+
+def names_only_a_clause(question: str, hits: Sequence[Hit]) -> bool:
+    """Whether the question holds nothing but a clause's number and the title of one of these hits."""
+    words = terms.subject_words(_ABOUT_THE_CLAUSE.sub(" ", terms.without_clause_numbers(question)))
+    titles = {hit.document.title for hit in hits}
+    return not words or any(all(word in title or word in terms.words(title) for word in words) for title in titles)
 
 
 def _title_fit(hit: Hit, text: str) -> tuple[int, int]:

@@ -10,15 +10,20 @@ _PHRASES = {
         | how\ can\ you\ help | are\ you\ an?\ (?:bot|robot|human|ai|real\ person|person) | what(?:'s|\ is)\ your\ name
         | what\ can\ i\ ask | ^help$ | 你是谁 | 你叫什么(?:名字)? | 你是(?:机器人|真人|人|ai|做什么的|干什么的|干嘛的)
         | 介绍(?:一?下)?你?自己 | (?:能|会|可以)(?:帮我|帮忙)?(?:做|干|回答)(?:些|点)?(?:什么|啥|嘛) | ^帮助$""",
-    "farewell": r"""(?:good\ ?)?bye | see\ (?:you|ya)(?:\ tomorrow)? | good\ ?night | take\ care | talk\ (?:to\ you\ )?(?:soon|later)
-        | have\ a\ (?:good|nice|great|lovely)\ \w+ | no\ (?:more|other|further)\ questions | nothing\ else | never\ ?mind
-        | 再见 | 拜拜 | 晚安 | 回头见 | 明天见 | 下次再?[聊说问] | 先这样 | 没有?(?:别的|其他|其它|什么)?(?:问题|事)了""",
+    "farewell": r"""(?:good\ ?)?bye | see\ (?:you|ya)(?:\ tomorrow)? | good\ ?night | take\ care
+        | talk\ (?:to\ you\ )?(?:soon|later)
+        | have\ a\ (?:good|nice|great|lovely)\ \w+ | no\ (?:more|other|further)\ questions
+        | nothing\ else | never\ ?mind
+        | 再见 | 拜拜 | 晚安 | 回头见 | 明天见
+        | 下次再?[聊说问] | 先这样 | 没有?(?:别的|其他|其它|什么)?(?:问题|事)了""",
     "thanks": r"""thanks? | thx | ty | cheers | appreciated? | got\ it | makes\ sense | understood | sounds\ good
         | ok(?:ay)? | cool | great | perfect | awesome | nice | helpful | helps | helped | lol | haha
-        | 谢谢|多谢|感谢|谢啦|谢了|辛苦|好的|好嘞|收到|明白|知道了|了解了|懂了|清楚了|太好了|太棒了|不错|有帮助|帮大忙|哈哈+|嗯+""",
+        | 谢谢|多谢|感谢|谢啦|谢了|辛苦|好的|好嘞|收到|明白
+        | 知道了|了解了|懂了|清楚了|太好了|太棒了|不错|有帮助|帮大忙|哈哈+|嗯+""",
     "greeting": r"""hi+ | hello+ | hey+a? | hiya | howdy | yo | greetings | (?:good\ )?(?:morning|afternoon|evening)
         | how(?:\ are|'re|\ r)?\ (?:you|u|things)(?:\ doing)? | how(?:'s|s|\ is)\ (?:it\ going|your\ day) | what'?s\ up
-        | nice\ to\ meet\ you | 你好|您好|大家好|嗨|哈[喽啰罗]|早上好|上午好|中午好|下午好|晚上好|早安|^早|在吗|在不在|在么""",
+        | nice\ to\ meet\ you | 你好|您好|大家好|嗨|哈[喽啰罗]|早上好
+        | 上午好|中午好|下午好|晚上好|早安|^早|在吗|在不在|在么""",
 }
 _KINDS = {kind: re.compile(rf"(?<![a-z])(?:{phrases})(?![a-z])", re.VERBOSE) for kind, phrases in _PHRASES.items()}
 _PADDING = re.compile(

@@ -34,13 +34,16 @@ def recall(connection: Connection, turn: Turn) -> Memory:
     message = turn.message
     follows = message.follows or _previous_turn(connection, turn)
     recent = (choices.c.user == message.user) & (choices.c.chosen_at > time.time() - CHOICE_SECONDS)
+    if not message.place.private:
+        recent &= ~choices.c.private
     chosen = connection.scalars(select(choices.c.choice).where(recent).order_by(choices.c.chosen_at.desc()))
     return Memory(follows, _exchanges(connection, follows), tuple(chosen))
 
 
-def remember_choice(connection: Connection, user: str, choice: str) -> None:
-    connection.execute(choices.delete().where(choices.c.user == user, choices.c.choice == choice))
-    connection.execute(choices.insert(), {"user": user, "choice": choice, "chosen_at": time.time()})
+def remember_choice(connection: Connection, message: Message, choice: str) -> None:
+    connection.execute(choices.delete().where(choices.c.user == message.user, choices.c.choice == choice))
+    row = {"user": message.user, "choice": choice, "private": message.place.private, "chosen_at": time.time()}
+    connection.execute(choices.insert(), row)
 
 
 def _previous_turn(connection: Connection, turn: Turn) -> int | None:

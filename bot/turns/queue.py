@@ -147,7 +147,7 @@ class Turns:
         def record(connection: Connection) -> outbox.Entry | None:
             inbox.finish(connection, turn, Result(result.outcome, reply), follows)
             if message.user and reply.choice:
-                remember_choice(connection, message.user, reply.choice)
+                remember_choice(connection, message, reply.choice)
             if message.user and message.place.channel in self._channels:
                 return outbox.put(connection, Letter(message.request_id, message.user, message.place, reply))
             return None

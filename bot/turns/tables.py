@@ -43,5 +43,6 @@ choices = Table(
     metadata,
     Column("user", String, primary_key=True),
     Column("choice", String, primary_key=True),
+    Column("private", Boolean, nullable=False),  # a reply that others see must not name it
     Column("chosen_at", Double, nullable=False),
 )

@@ -11,12 +11,11 @@ from index.search import terms
 from index.search.results import Hit, Match, Word
 
 _FUSION_DAMPING = 10
-# Weights of a softmax over the candidates: a lead of 1 makes an excerpt e times as likely to be the answer.
-CLOSENESS, KEYWORDS, OVERLAP = 6.0, 1.5, 1.0
-FIT_KEPT, VERDICT = 0.55, 4.5
-CONTEXT_KEYWORDS = 0.3
-DISCUSSED = 4.0
-_UNREAD_HANDICAP = 0.15
+# The weights are those of a softmax over the candidates: a lead of 1 makes an excerpt e times as likely to answer.
+_CLOSENESS, _KEYWORDS, _OVERLAP = 6.0, 1.5, 1.0  # make the fit
+_FIT, _VERDICT, _DISCUSSED = 0.55, 4.5, 4.0  # make the score
+CONTEXT_KEYWORDS = 0.3  # a word of the conversation, against one of the question
+_UNREAD_HANDICAP = 0.15  # an excerpt that the reranker did not read counts as this much below those that it did
 
 
 def fuse(rankings: Iterable[Iterable[int]]) -> list[int]:
@@ -38,7 +37,7 @@ def appraise(
     matches = []
     for number, span in enumerate(passage.excerpts):
         overlap = _share(words, held[number])
-        fit = CLOSENESS * meaning[number] + KEYWORDS * keywords + OVERLAP * overlap
+        fit = _CLOSENESS * meaning[number] + _KEYWORDS * keywords + _OVERLAP * overlap
         own = None if closeness is None else float(closeness[number])
         matches.append(Match(span, overlap, own, meaning[number], fit, score=fit))
     return Hit(stored, tuple(matches), keywords, _share(words, set().union(*held)))
@@ -49,7 +48,7 @@ def with_verdicts(hits: Sequence[Hit], verdicts: Mapping[tuple[int, int], float]
     unread = fmean(verdicts.values()) - _UNREAD_HANDICAP
 
     def judged(hit: Hit, match: Match, verdict: float | None) -> Match:
-        score = FIT_KEPT * match.fit + VERDICT * (verdict or unread) + DISCUSSED * hit.discussed
+        score = _FIT * match.fit + _VERDICT * (unread if verdict is None else verdict) + _DISCUSSED * hit.discussed
         return replace(match, verdict=verdict, score=score)
 
     return in_order(
@@ -69,7 +68,7 @@ def across_languages(hits: Sequence[Hit], question: str) -> list[Hit]:
     native = next((hit for hit in hits if hit.stored.id not in foreign), None)
     if not (native and foreign):
         return list(hits)
-    credit = KEYWORDS * native.keywords * (1 - native.overlap)
+    credit = _KEYWORDS * native.keywords * (1 - native.overlap)
 
     def credited(hit: Hit) -> Hit:
         return replace(hit, matches=tuple(replace(m, fit=m.fit + credit, score=m.fit + credit) for m in hit.matches))

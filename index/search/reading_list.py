@@ -9,9 +9,9 @@ from index.search.results import Hit
 from index.splitting.passage import Passage
 from index.splitting.sentences import size
 
-TOKENS = 900
-REACH = 3.0  # an excerpt whose fit is further behind the best hardly ever wins
-WINDOW_SIZE = 130  # with its neighbours an excerpt is judged better than alone
+_TOKENS = 900
+_REACH = 3.0  # an excerpt whose fit is further behind the best hardly ever wins
+_WINDOW_SIZE = 130  # with its neighbours an excerpt is judged better than alone
 _FEWEST = 2
 
 
@@ -24,9 +24,9 @@ class Reading:
 
 def worth_reading(hits: Sequence[Hit], question_size: float, share: float) -> list[Reading]:
     """The most promising excerpts, for as long as they have a chance and this share of the tokens lasts."""
-    budget = share * TOKENS
+    budget = share * _TOKENS
     fits = {(place, n): match.fit for place, hit in enumerate(hits) for n, match in enumerate(hit.matches)}
-    floor = max(fits.values()) - REACH
+    floor = max(fits.values()) - _REACH
     readings: list[Reading] = []
     for place, number in sorted(fits, key=fits.__getitem__, reverse=True):
         judged = {n for reading in readings if reading.place == place for n in reading.excerpts}
@@ -50,7 +50,7 @@ def _window(passage: Passage, number: int) -> tuple[int, int]:
         return (
             first >= 0
             and last < len(excerpts)
-            and size(passage.text[excerpts[first][0] : excerpts[last][1]]) <= WINDOW_SIZE
+            and size(passage.text[excerpts[first][0] : excerpts[last][1]]) <= _WINDOW_SIZE
             and all(passage.blocks[passage.block_at(excerpts[n][0])].kind is not Kind.ROW for n in (first, last))
         )
 

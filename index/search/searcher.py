@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _KEYWORD_HITS = 200  # deep, so that what the vectors found has its keyword score too
-_VECTOR_HITS = 60
+_VECTOR_HITS = _DISCUSSED_HITS = 60
 _CANDIDATES = 24
-SAME_SUBJECT = 0.3
+_SAME_SUBJECT = 0.3  # how well the best hit's document must fit the conversation for that to count
 
 
 @dataclass(frozen=True)
@@ -139,11 +139,11 @@ class Searcher:
         return Results(query, tuple(current), words, tuple(hit for hit in hits if hit.document.scope.is_upcoming(day)))
 
     def _mark_discussed(self, results: Results, barred: list[str]) -> Results:
-        scores = self._keywords.search(results.query.conversation, barred, _VECTOR_HITS)
+        scores = self._keywords.search(results.query.conversation, barred, _DISCUSSED_HITS)
         shares: dict[int, float] = {}
         for id_, stored in self._catalog.passages(scores).items():
             shares[stored.document.id] = max(shares.get(stored.document.id, 0), scores[id_] / max(scores.values()))
-        if not results.hits or shares.get(results.hits[0].document.id, 0) < SAME_SUBJECT:
+        if not results.hits or shares.get(results.hits[0].document.id, 0) < _SAME_SUBJECT:
             return results  # the subject has changed
         return replace(results, hits=tuple(replace(h, discussed=shares.get(h.document.id, 0)) for h in results.hits))
 

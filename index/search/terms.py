@@ -27,8 +27,9 @@ _FILLERS = frozenset(
     hi how i i'd i'll i'm i've if im in into is it it's its just know like many me much my of ok okay on or our please
     should so tell than thanks that the their them then there these they this those to u us was we were what what's
     whats when where which who whom why will with would you your
-    的 了 吗 呢 吧 啊 呀 么 是 在 有 和 与 或 及 我 我们 你 你们 他 她 它 这 那 这个 那个 这样 什么 怎么 怎样 怎么样 怎么办
-    如何 哪 哪些 哪个 哪里 多少 几 谁 为什么 是否 能 可以 要 请 请问 一下 还 就 都 也 给 把 被 会 想 啥 是不是 能不能 有没有
+    的 了 吗 呢 吧 啊 呀 么 是 在 有 和 与 或 及 我 我们 你 你们 他 她 它 这 那 这个 那个 这样 什么
+    怎么 怎样 怎么样 怎么办 如何 哪 哪些 哪个 哪里 多少 几 谁 为什么 是否 能 可以 要 请
+    请问 一下 还 就 都 也 给 把 被 会 想 啥 是不是 能不能 有没有
     """.split()  # noqa: SIM905
 )
 

@@ -116,3 +116,12 @@ def test_the_allowance_comes_back_with_time(monkeypatch):
     assert sum(limit.allows("a") for _ in range(20)) == 2
     now += 3600
     assert sum(limit.allows("a") for _ in range(20)) == 10
+
+
+async def test_a_choice_made_in_private_is_not_used_where_others_read(bot, agent):
+    agent.replies["Manager"] = Reply("answer", "en", "20 days", choice="Manager")
+    await bot.turns.ask(message("Manager"))
+    in_channel = message("Leave?")
+    await bot.turns.ask(replace(in_channel, place=replace(in_channel.place, private=False)))
+    await bot.turns.ask(message("Leave?"))
+    assert [question.choices for question in agent.questions[-2:]] == [(), ("Manager",)]

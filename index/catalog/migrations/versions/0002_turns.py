@@ -48,6 +48,7 @@ def upgrade() -> None:
         "choices",
         sa.Column("user", sa.String),
         sa.Column("choice", sa.String),
+        sa.Column("private", sa.Boolean, nullable=False),
         sa.Column("chosen_at", sa.Double, nullable=False),
         sa.PrimaryKeyConstraint("user", "choice", name="pk_choices"),
     )
