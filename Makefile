@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint eval lock
 
 demo: .venv/.installed
 	@$(BIN)/footnote demo
@@ -14,6 +14,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+eval: .venv/.installed
+	$(BIN)/footnote eval bot/sample --against tests/sample_baseline.json
 
 lock: | $(BIN)/pip
 	@test -x $(BIN)/uv || $(BIN)/pip install --quiet uv

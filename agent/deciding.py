@@ -50,7 +50,7 @@ def answer_from(finding: Finding, question: Question, alone: bool) -> Answer:
         meant = _meant(branches, question) or list(branches)[:_MOST_OPTIONS]
         is_assumed = len(meant) == 1 and not meant[0].is_named_in(question.text)
         return Answer(results, [branches[group] for group in meant], meant[0] if is_assumed else None)
-    return Answer(results, [*hits[:1], *_also_answers(hits)] if alone else hits[:1])
+    return Answer(results, [*hits[:1], *_also_answers(hits, results)] if alone else hits[:1])
 
 
 def _answering(results: Results) -> Sequence[Hit]:
@@ -68,11 +68,12 @@ def _meant(branches: Iterable[Group], question: Question) -> list[Group]:
     return []
 
 
-def _also_answers(hits: Sequence[Hit]) -> list[Hit]:
+def _also_answers(hits: Sequence[Hit], results: Results) -> list[Hit]:
     """A second passage, if it answers about as well and says something else."""
     for hit in hits[1:]:
         if hit.best.score < hits[0].best.score - _SECOND_REACH:
             break
-        if not Wording.of(hits[0].excerpt).repeats(Wording.of(hit.excerpt), _REPEATS):
+        is_new = not Wording.of(hits[0].excerpt).repeats(Wording.of(hit.excerpt), _REPEATS)
+        if is_new and is_answer(replace(results, hits=(hit,))):
             return [hit]
     return []

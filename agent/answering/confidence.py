@@ -16,8 +16,8 @@ _CROWDED = -1.2  # a lead of 30%
 
 # fmt: off
 WEIGHTS: dict[str, dict[str, float]] = {
-    "both": {"base": -1.99, "verdict": 1.7, "meaning": 1.27, "overlap": 0.59, "follow_up": 0.84, "length": 0.18,
-             "lacks_a_name": -1.5, "another_kind": -1.5, "crowded": 2.42},
+    "both": {"base": -1.98, "verdict": 1.68, "meaning": 1.29, "overlap": 0.56, "follow_up": 0.81, "length": 0.18,
+             "lacks_a_name": -1.81, "another_kind": -1.52, "crowded": 2.43},
     "reranker": {"base": -1.58, "verdict": 2.47, "overlap": 0.66, "unknown": -0.92, "follow_up": 0.78,
                  "another_kind": -0.99},
     "vectors": {"base": -0.38, "meaning": 2.25, "overlap": 0.48, "unknown": -0.67, "lead": 0.94, "follow_up": 0.45,

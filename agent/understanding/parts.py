@@ -34,7 +34,8 @@ _RESPECTIVELY = re.compile(
 )
 _VERSUS = re.compile(r"(.+?)\s+(?:vs\.?|versus|compared (?:to|with))\s+(.+)", re.IGNORECASE)
 _COMPARING = re.compile(
-    r"\b(?:vs\.?|versus|compared?(?: to| with)?|differ(?:ent|ence)?|between|than|and|or)(?!\w)|[和与跟]|分别|有什么(?:区别|不同)",
+    r"\b(?:vs\.?|versus|compared?(?: to| with)?|differ(?:ent|ence)?|between|than|and|or)(?!\w)"
+    r"|[和与跟]|分别|有什么(?:区别|不同)",
     re.IGNORECASE,
 )
 

@@ -17,6 +17,8 @@ _EXCERPTS_PER_PASSAGE = 4096  # more than a passage can hold; an entry's id is p
 _ROWS_PER_CALL = 200
 _TIMEOUT_SECONDS = 60
 _SEARCH_TIMEOUT_SECONDS = 5
+# Lite is on loopback, and hangs up on a client that pings as often as pymilvus does.
+_LITE_CONNECTION = {"grpc.enable_http_proxy": 0, "grpc.keepalive_time_ms": 2**31 - 1}
 
 
 class Census(NamedTuple):
@@ -140,7 +142,7 @@ def release(path: Path) -> None:
 
 def _connect(location: Path | str) -> MilvusClient:
     if isinstance(location, Path):
-        return MilvusClient(str(location), grpc_options={"grpc.enable_http_proxy": 0})
+        return MilvusClient(str(location), grpc_options=_LITE_CONNECTION)
     return MilvusClient(location, timeout=_SEARCH_TIMEOUT_SECONDS)
 
 

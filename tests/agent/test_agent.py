@@ -129,9 +129,18 @@ async def test_a_choice_clicked_or_typed_continues_the_question(chat, typed):
     assert "$40" not in reply.body
 
 
-async def test_it_never_asks_twice_in_a_row(chat):
+async def test_a_choice_holds_for_the_rest_of_the_conversation(chat):
+    asked = await chat.ask("How much is the phone stipend?")
+    await chat.ask(str(asked.options.index("Canada") + 1))
+    await chat.ask("Where do I collect parcels?")
+    reply = await chat.ask("What is the amount of the phone stipend again?")
+    assert [citation.doc for citation in reply.citations] == ["stipend-canada.md"]
+
+
+@pytest.mark.parametrize("unhelpful", ["no idea", "I'm in Springfield"])
+async def test_it_never_asks_twice_in_a_row(chat, unhelpful):
     await chat.ask("How much is the phone stipend?")
-    reply = await chat.ask("no idea")
+    reply = await chat.ask(unhelpful)
     assert reply.action == "answer"
     assert "$40" in reply.body
     assert "$55" in reply.body
