@@ -10,8 +10,11 @@ from agent.clarifying.resuming import Resumed, resume
 from agent.clarifying.variants import groups_of
 from agent.deciding import answer_from, question_back
 from agent.finding import Finder, Finding
-from agent.question import Question
+from agent.question import Question, Said
+from agent.reasoning.model import LanguageModel
+from agent.reasoning.skill import Skill
 from agent.reply import Found, Reply
+from agent.tools.registry import Tools
 from agent.understanding.parts import MOST_PARTS, parts
 from agent.understanding.small_talk import small_talk, without_greeting
 from agent.wording import language_of, say
@@ -19,8 +22,20 @@ from index.library import Library
 
 
 class Agent:
-    def __init__(self, library: Library) -> None:
+    def __init__(
+        self,
+        library: Library,
+        model: LanguageModel | None = None,
+        tools: Tools | None = None,
+        skill: Skill | None = None,
+    ) -> None:
         self._library = library
+
+    async def summarise(self, summary: str, exchanges: Sequence[Said]) -> str:
+        return ""
+
+    def forget(self, user: str) -> None:
+        """Drops the user's cached answers."""
 
     async def answer(self, question: Question) -> Reply:
         if kind := small_talk(question.text):

@@ -1,10 +1,11 @@
 """What the agent answers. All of it is plain text; each channel escapes and formats it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from agent.trace import Trace
 from agent.wording import Language
+from index.splitting.passage import Span
 
 Action = Literal["answer", "clarify", "refuse", "chat"]
 
@@ -15,12 +16,24 @@ class Citation:
     heading: str  # "Travel policy > Hotels", with the page if there is one
     quote: str
     url: str | None = None
+    # Where the quote stands. A tool's result has no such place.
+    document_id: int | None = field(default=None, compare=False)
+    passage_id: int | None = field(default=None, compare=False)
+    spans: tuple[Span, ...] = field(default=(), compare=False)  # into the passage's text
 
 
 @dataclass(frozen=True)
 class Found:
     doc: str
     text: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A change that is made only once the asker confirms it."""
+
+    tool: str
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,10 @@ class Reply:
     llm_calls: int = 0
     llm_tokens: int = 0
     trace: Trace = field(default_factory=Trace, compare=False)
+    proposal: Proposal | None = None  # then the action is "clarify", and the options are to confirm and to cancel
+    personal: bool = False  # made from the asker's own data or memory, so for nobody else to see
+    confidence: float = field(default=0.0, compare=False)  # that the best cited passage answers
+    grounds: tuple[int, ...] = field(default=(), compare=False)  # the documents whose text or titles show
 
     @property
     def text(self) -> str:

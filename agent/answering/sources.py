@@ -20,7 +20,7 @@ def cite(hit: Hit, spans: Sequence[Span], language: Language) -> Citation:
     heading = source_name(hit)
     if page := passage.blocks[passage.block_at(hit.best.span[0])].page:
         heading = say("on_page", language, source=heading, page=page)
-    return Citation(hit.document.path, heading, quote, hit.document.url)
+    return Citation(hit.document.path, heading, quote, hit.document.url, hit.document.id, hit.stored.id, tuple(spans))
 
 
 def source_name(hit: Hit) -> str:

@@ -1,0 +1,1 @@
+"""Answering with a language model: prompts, the calls, and the loop around them."""

@@ -1,0 +1,1 @@
+"""Whether a statement follows from its sources."""
