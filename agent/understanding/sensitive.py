@@ -9,8 +9,8 @@ _ALWAYS = re.compile(
       | \bassault | \bgrop(?:ed|ing) | \bstalk(?:s|ed|ing) | hostile\ work | domestic\ (?:violence|abuse) | suicid
       | self.harm | (?:inappropriate|unwanted|sexual)\ (?:comment|remark|touch|advance|message|joke|behavio)
       | \b(?:touch|threaten|humiliat|intimidat)\w*\ me\b | \b(?:yell|scream|shout)\w*\ at\ me\b
-      | 骚扰 | 歧视 | 霸凌 | 欺凌 | 报复 | 穿小鞋 | 猥亵 | 性侵 | 家暴 | 自杀 | 轻生 | 动手动脚 | (?:辱骂|威胁|排挤|欺负)我
-      | 被.{0,6}(?:辱骂|威胁|排挤|欺负)""",
+      | 骚扰 | 歧视 | 霸凌 | 欺凌 | 报复 | 穿小鞋 | 猥亵 | 性侵 | 家暴 | 自杀 | 轻生 | 动手动脚
+      | (?:辱骂|威胁|排挤|欺负)我 | 被.{0,6}(?:辱骂|威胁|排挤|欺负)""",
     _FLAGS,
 )
 _ONESELF = re.compile(r"\b(?:i|i'?m|i'?ve|me|my|myself)\b|我(?![们司])|本人|自己", re.IGNORECASE)
@@ -26,9 +26,9 @@ _IF_ONES_OWN = re.compile(
       | (?:dispute|docked|withheld|cut)\ my\ (?:pay|salary|wages?|bonus)
       | \b(?:fired|sacked|dismissed|terminated|laid\ off|let\ go|made\ redundant)\b | \b(?:fire|firing|sack)\ me\b
       | \bmy\ (?:dismissal|termination|layoff|severance) | \bon\ a\ (?:pip|performance\ improvement\ plan)\b
-      | 怀孕 | 流产 | 试管 | 抑郁 | 焦虑 | 心理(?:问题|疾病|咨询|健康) | 癌 | 肿瘤 | 手术 | 化疗 | 住院 | 生病 | 患[有了上]
+      | 怀孕 | 流产 | 试管 | 抑郁 | 焦虑 | 心理(?:问题|疾病|咨询|健康) | 癌 | 肿瘤 | 手术 | 化疗 | 住院
       | 乙肝 | 艾滋 | 残疾 | 拖欠 | 克扣 | 少发 | 欠薪 | 降薪 | 仲裁 | (?:工资|奖金|加班费).{0,4}(?:不对|算错|没发|少了)
-      | 辞退 | 开除 | 裁员 | 解雇 | 劝退""",
+      | 生病 | 患[有了上] | 辞退 | 开除 | 裁员 | 解雇 | 劝退""",
     _FLAGS,
 )
 # Chinese leaves "I" out; that it has happened shows whom it is about.
