@@ -10,12 +10,22 @@ from functools import cached_property
 Audience = frozenset[str]
 EVERYONE: Audience = frozenset()
 
+APPROVED_ANSWER = "approved answer"  # the `type` of an answer that a person wrote and approved
+_CHECK_NAMES = "check:"  # held by the health checks, and by no person
+
 
 @dataclass(frozen=True)
 class Filters:
     department: str | None = None
     type: str | None = None
     on: date | None = None  # documents in effect on this day; today by default
+
+    @property
+    def day(self) -> date:
+        return self.on or date.today()
+
+
+NO_FILTERS = Filters()
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,14 @@ class Scope:
     def matches(self, filters: Filters) -> bool:
         pairs = ((filters.department, self.department), (filters.type, self.type))
         return all(wanted is None or wanted.casefold() == (actual or "").casefold() for wanted, actual in pairs)
+
+    @property
+    def is_for_checks(self) -> bool:
+        return any(rule and all(name.startswith(_CHECK_NAMES) for name in rule) for rule in self.readers)
+
+    def is_open(self, audience: Audience, filters: Filters) -> bool:
+        """Whether search may return it, as in effect or as upcoming."""
+        return self.admits(audience) and self.matches(filters) and not self.has_expired(filters.day)
 
     def has_expired(self, day: date) -> bool:
         return self.expires is not None and self.expires < day

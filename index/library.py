@@ -10,18 +10,20 @@ from typing import Self
 
 from sqlalchemy import Engine
 
-from index.access import Audience
+from index.access import NO_FILTERS, Audience, Filters
+from index.breaker import cause_of
 from index.catalog.catalog import Catalog
-from index.catalog.records import Document
+from index.catalog.records import Document, StoredPassage
 from index.ingestion.ingester import Ingester
 from index.ingestion.report import Report, report
 from index.models.choice import ModelChoice
-from index.models.fault import cause_of
+from index.search import lookup
 from index.search.keywords import KeywordIndex
 from index.search.model_start import ModelStart
 from index.search.results import Query, Results
 from index.search.searcher import Searcher
 from index.search.upkeep import KeywordUpkeep, RightOfWay
+from index.search.view import View
 from index.sources.config import SourceConfig
 
 log = logging.getLogger(__name__)
@@ -87,6 +89,7 @@ class Library:
     async def __aexit__(self, *_: object) -> None:
         await self._ingester.close()
         await self._models.close()
+        self._searcher.close()
 
     async def gather(self, query: Query) -> Results:
         self._models.begin()
@@ -97,6 +100,24 @@ class Library:
     async def rerank(self, results: Results, share: float = 1.0) -> Results:
         with self._right_of_way.question():
             return await self._searcher.rerank(results, share)
+
+    async def view(self, audience: Audience, filters: Filters = NO_FILTERS) -> View:
+        revision, barred = await asyncio.to_thread(self._searcher.barred_scopes, audience, filters)
+        upkeep, has_reranker = self._models.vector_upkeep, self._searcher.reranker is not None
+        positions = (self._keywords.position, upkeep.position if upkeep else None)
+        return View(frozenset(scope.key for scope in barred), revision, *positions, has_reranker, filters.day)
+
+    async def passages(self, ids: Collection[int], audience: Audience) -> list[StoredPassage]:
+        """Those that are live, unexpired and permitted, in the order given."""
+        return await asyncio.to_thread(lookup.passages, self.catalog, ids, audience)
+
+    async def section(self, passage_id: int, audience: Audience) -> list[StoredPassage]:
+        """All that stands under this passage's heading, if the audience may read it."""
+        return await asyncio.to_thread(lookup.section, self.catalog, passage_id, audience)
+
+    async def contents(self, document_id: int, audience: Audience) -> list[StoredPassage]:
+        """The document's current version, if the audience may read it."""
+        return await asyncio.to_thread(lookup.contents, self.catalog, document_id, audience)
 
     async def versions(self, document_ids: Collection[int], audience: Audience) -> list[Document]:
         """The documents' current and coming versions, as far as the audience may read them."""

@@ -10,6 +10,7 @@ from index.access import Scope
 from index.catalog.encoding import decode_passage, decode_scope
 from index.catalog.records import CatalogState, Change, Document, StoredPassage
 from index.catalog.tables import catalog_state, documents, passages, versions
+from index.splitting.passage import Passage
 
 _Row = Row[*tuple[Any, ...]]
 
@@ -22,14 +23,15 @@ _DOCUMENT = (
     versions.c.scope,
     versions.c.url,
     versions.c.applies_to,
+    documents.c.source_id,
+    versions.c.owner,
+    versions.c.review_every,
+    versions.c.modified_on,
 )
 _PASSAGE = (passages.c.id, passages.c.position, passages.c.body)
 _IS_LIVE_VERSION = (versions.c.document_id == documents.c.id) & versions.c.live
-_LIVE_PASSAGES = (
-    select(*_DOCUMENT, *_PASSAGE)
-    .select_from(passages.join(versions).join(documents, _IS_LIVE_VERSION))
-    .where(passages.c.id.in_(bindparam("ids", expanding=True)))
-)
+_LIVE = select(*_DOCUMENT, *_PASSAGE).select_from(passages.join(versions).join(documents, _IS_LIVE_VERSION))
+_LIVE_PASSAGES = _LIVE.where(passages.c.id.in_(bindparam("ids", expanding=True)))
 
 
 class Totals(NamedTuple):
@@ -64,6 +66,22 @@ class Catalog:
     def passages(self, ids: Collection[int]) -> dict[int, StoredPassage]:
         """Those of the passages that belong to live versions. The caller checks each one's scope."""
         return {stored.id: stored for stored in _stored(self._rows(_LIVE_PASSAGES, ids=list(ids)))}
+
+    def contents(self, document_id: int) -> tuple[StoredPassage, ...]:
+        """The passages of a document's live versions, in order. The caller checks each one's scope."""
+        return _stored(self._rows(_LIVE.where(documents.c.id == document_id).order_by(versions.c.id, passages.c.id)))
+
+    def version_passages(self, version_id: int) -> list[Passage]:
+        """Of any version, also a past or withdrawn one. The caller checks who may read the document."""
+        query = select(*_PASSAGE).where(passages.c.version_id == version_id).order_by(passages.c.position)
+        return [decode_passage(row.position, row.body) for row in self._rows(query)]
+
+    def locate(self, passage_id: int) -> tuple[int, int, Passage] | None:
+        """A passage of any version, after its document's and its version's id. The caller checks who may read it."""
+        query = select(versions.c.document_id, passages.c.version_id, *_PASSAGE).join_from(passages, versions)
+        for row in self._rows(query.where(passages.c.id == passage_id)):
+            return row.document_id, row.version_id, decode_passage(row.position, row.body)
+        return None
 
     def scopes(self) -> list[Scope]:
         return [
@@ -102,8 +120,20 @@ def lock_catalog(connection: Connection) -> int:
 
 
 def _document(row: _Row) -> Document:
-    scope = decode_scope(row.scope)
-    return Document(row.document_id, row.path, row.title, scope, row.url, tuple(row.applies_to), row.stale_since)
+    return Document(
+        id=row.document_id,
+        path=row.path,
+        title=row.title,
+        scope=decode_scope(row.scope),
+        url=row.url,
+        applies_to=tuple(row.applies_to),
+        stale_since=row.stale_since,
+        source=row.source_id,
+        owner=row.owner,
+        review_every=row.review_every,
+        version_id=row.version_id,
+        modified_on=row.modified_on,
+    )
 
 
 def _stored(rows: Iterable[_Row]) -> tuple[StoredPassage, ...]:

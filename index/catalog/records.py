@@ -18,6 +18,11 @@ class Document:
     url: str | None = None
     applies_to: tuple[str, ...] = ()  # countries, offices and roles
     stale_since: date | None = None  # the date of this version, if the file has since become unreadable
+    source: str = ""
+    owner: str | None = None
+    review_every: str | None = None
+    version_id: int = 0
+    modified_on: date | None = None
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,15 @@ from index.ingestion.personal_records import personal_columns
 from index.ingestion.properties import Properties, from_front_matter
 from index.reading.content import Cause, UnreadableError
 from index.reading.formats import read_content
+from index.splitting.instructions import carries_instructions
+from index.splitting.passage import SplitDocument
 from index.splitting.split import split
 
 # Raise this with any change to reading, splitting or this module that should make deployments read their files again.
 READER_FORMAT = 1
 
 _SKETCH_SIZE = 32
+_SECTIONS_NAMED = 5
 _TELLING_LENGTH = 8  # shorter paragraphs are found everywhere
 
 
@@ -42,10 +45,16 @@ def extract(name: str, data: bytes) -> Extract:
         passages=tuple(storable(encode_passage(passage)) for passage in document.passages),
         excerpt_count=sum(len(passage.excerpts) for passage in document.passages),
         declared=declared,
-        warnings=tuple(map(storable, [*content.warnings, *warnings])),
+        warnings=tuple(map(storable, [*content.warnings, *warnings, *_instructions_in(document)])),
         personal=storable(personal_columns(content.blocks)) or None,
         sketch=tuple(heapq.nsmallest(_SKETCH_SIZE, hashes)),
     )
+
+
+def _instructions_in(document: SplitDocument) -> list[str]:
+    suspect = (p for p in document.passages if carries_instructions("\n".join((*p.headings, p.text))))
+    sections = list(dict.fromkeys(" > ".join(passage.headings) or document.title for passage in suspect))
+    return [f'the section "{name}" holds instructions addressed to an AI' for name in sections[:_SECTIONS_NAMED]]
 
 
 def digest(text: str) -> str:

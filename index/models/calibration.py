@@ -11,7 +11,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from index.models.fault import LastFault
+from index.breaker import Breaker
+from index.models.batching import Batcher
 from index.models.ports import Embedder, Reranker, Scores, Vectors
 
 
@@ -32,7 +33,8 @@ class _Scale:
 
 class CalibratedEmbedder:
     def __init__(self, model: Embedder) -> None:
-        self.fault = LastFault()
+        self.breaker = Breaker("The embedding model")
+        self._queries = Batcher(model.embed_queries)
         self._model = model
         questions, answers, others = _probes()
         asked = model.embed_queries(questions)
@@ -40,11 +42,11 @@ class CalibratedEmbedder:
         self._scale = _Scale.of(*((asked * model.embed_passages(texts)).sum(axis=1) for texts in (answers, others)))
 
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
-        with self.fault:
-            return self._model.embed_queries(texts)
+        with self.breaker:
+            return self._queries.embed(texts)
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        with self.fault:
+        with self.breaker:
             return self._model.embed_passages(texts)
 
     def closeness(self, query: Vectors, passages: Vectors) -> Scores:
@@ -53,7 +55,7 @@ class CalibratedEmbedder:
 
 class CalibratedReranker:
     def __init__(self, model: Reranker) -> None:
-        self.fault = LastFault()
+        self.breaker = Breaker("The reranking model")
         self._model = model
         questions, answers, others = _probes()
         raw = model.score(list(zip(questions * 2, answers + others, strict=True)))
@@ -61,7 +63,7 @@ class CalibratedReranker:
         self._scale = _Scale.of(*np.split(self._linear(raw), 2))
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Scores:
-        with self.fault:
+        with self.breaker:
             return self._scale(self._linear(self._model.score(pairs)))
 
     def _linear(self, scores: Scores) -> Scores:

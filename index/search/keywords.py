@@ -24,20 +24,20 @@ class KeywordIndex:
         path = folder / f"{catalog.id}-{FORMAT}"
         try:
             self._index = _open(path)
+            self.position = self._stored_position()  # the catalog revision reached
             is_sound = self.position <= catalog.revision  # it is ahead of a database restored from a backup
         except ValueError:  # damaged
             is_sound = False
         if not is_sound:  # the catalog holds all that belongs in it
             shutil.rmtree(path)
-            self._index = _open(path)
+            self._index, self.position = _open(path), 0
         for other in folder.iterdir():
             if other != path:
                 shutil.rmtree(other, ignore_errors=True)
         self._schema = self._index.schema
 
-    @property
-    def position(self) -> int:
-        """The catalog revision reached. It is an entry of the index, so both are committed as one."""
+    def _stored_position(self) -> int:
+        """It is an entry of the index, so both are committed as one."""
         searcher = self._index.searcher()
         bookmark = Query.term_query(self._index.schema, "document", 0)
         addresses = [address for _, address in searcher.search(bookmark, 1).hits]
@@ -55,6 +55,7 @@ class KeywordIndex:
                     writer.add_document(_entry(stored, change.revision))
             writer.add_document(tantivy.Document(document=0, revision=changes[-1].revision))
         self._index.reload()
+        self.position = changes[-1].revision
 
     def drop_older_than(self, revision: int) -> None:
         older = Query.range_query(self._schema, "revision", FieldType.Integer, 0, revision, include_upper=False)

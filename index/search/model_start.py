@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
 
+from index.breaker import Breaker, cause_of
 from index.catalog.catalog import Catalog
 from index.catalog.vector_store import VectorStore
 from index.models.calibration import CalibratedEmbedder
 from index.models.choice import ModelChoice
-from index.models.fault import LastFault, cause_of
 from index.models.loading import load_embedder, load_reranker
 from index.search.embeddings import Embeddings
 from index.search.searcher import Searcher, Semantics
@@ -69,14 +69,14 @@ class ModelStart:
             _RERANKER: searcher.reranker,
             _MILVUS: searcher.semantics and searcher.semantics.index,
         }
-        faults: dict[str, LastFault] = {name: part.fault for name, part in parts.items() if part}
+        faults: dict[str, Breaker] = {name: part.breaker for name, part in parts.items() if part}
         failing = [
             f"{name} failed when it was last used ({fault.cause}). {_MEANWHILE} {self._remedies[name]}"
             for name, fault in faults.items()
             if fault.cause
         ]
-        if upkeep and upkeep.fault.cause:
-            failing.append(f"The vector index could not be updated ({upkeep.fault.cause}). It is tried again.")
+        if upkeep and upkeep.breaker.cause:
+            failing.append(f"The vector index could not be updated ({upkeep.breaker.cause}). It is tried again.")
         return (*self._not_loaded.values(), *failing)
 
     def begin(self) -> asyncio.Future[None]:

@@ -79,3 +79,4 @@ class Results:
     words: tuple[Word, ...]
     upcoming: tuple[Hit, ...] = ()  # from documents that are not yet in effect
     reranked_tokens: int = 0  # an estimate
+    fallbacks: tuple[str, ...] = ()  # "vectors" and "reranker", if that part was missing or failed

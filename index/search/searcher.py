@@ -1,15 +1,14 @@
 """Finds the passages that an audience may read: both indexes at once, checked against the catalog, then reranked."""
 
 import asyncio
-import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from index.access import Scope
+from index.access import Audience, Filters, Scope
 from index.catalog.catalog import Catalog
 from index.catalog.records import StoredPassage
 from index.models.calibration import CalibratedReranker
@@ -25,11 +24,10 @@ from index.splitting.sentences import size
 if TYPE_CHECKING:
     from index.search.vectors import VectorIndex
 
-log = logging.getLogger(__name__)
-
 _KEYWORD_HITS = 200  # deep, so that what the vectors found has its keyword score too
 _VECTOR_HITS = _DISCUSSED_HITS = 60
 _CANDIDATES = 24
+_MODEL_THREADS = 32
 _SAME_SUBJECT = 0.3  # how well the best hit's document must fit the conversation for that to count
 
 
@@ -52,29 +50,38 @@ class Searcher:
         self._catalog = catalog
         self._keywords = keywords
         self._scopes: tuple[int, list[Scope]] = (-1, [])
+        # Threads of its own: those that wait for a model must not use up the ones that receive messages.
+        self._threads = ThreadPoolExecutor(_MODEL_THREADS, "search")
 
     async def gather(self, query: Query) -> Results:
         """The candidates, in the best order that can be had without the reranker."""
-        barred = await asyncio.to_thread(self._barred_scopes, query)
+        _, scopes = await asyncio.to_thread(self.barred_scopes, query.audience, query.filters)
+        barred = [scope.key for scope in scopes]
         (scores, rankings, words), nearest = await asyncio.gather(
-            asyncio.to_thread(self._by_keywords, query, barred), asyncio.to_thread(self._by_meaning, query, barred)
+            asyncio.to_thread(self._by_keywords, query, barred),
+            asyncio.wrap_future(self._threads.submit(self._by_meaning, query, scopes)),
         )
         if nearest and not query.must:
             rankings += nearest.rankings
         results = await asyncio.to_thread(self._appraise, query, ranking.fuse(rankings), scores, words, nearest)
+        if not nearest:
+            results = replace(results, fallbacks=("vectors",))
         return await asyncio.to_thread(self._mark_discussed, results, barred) if query.conversation else results
 
     async def rerank(self, results: Results, share: float = 1.0) -> Results:
         """Lets the reranker read the most promising excerpts, with this share of a question's tokens."""
-        if not (self.reranker and results.hits):
+        in_fused_order = replace(results, fallbacks=tuple(dict.fromkeys((*results.fallbacks, "reranker"))))
+        if not self.reranker:
+            return in_fused_order
+        if not results.hits:
             return results
         question = f"{results.query.continues} {results.query.text}".strip()
         readings = worth_reading(results.hits, size(question), share)
+        pairs = [(question, reading.text) for reading in readings]
         try:
-            scores = await asyncio.to_thread(self.reranker.score, [(question, r.text) for r in readings])
-        except Exception:
-            log.exception("The reranker failed, so this question keeps the fused order")
-            return results
+            scores = await asyncio.wrap_future(self._threads.submit(self.reranker.score, pairs))
+        except Exception:  # its breaker has logged it
+            return in_fused_order
         verdicts = {
             (reading.place, number): float(score)
             for reading, score in zip(readings, scores, strict=True)
@@ -84,11 +91,15 @@ class Searcher:
         tokens = round(sum(size(question) + size(reading.text) for reading in readings))
         return replace(results, hits=tuple(hits), reranked_tokens=tokens)
 
-    def _barred_scopes(self, query: Query) -> list[str]:
-        revision = self._catalog.state().revision
-        if revision != self._scopes[0]:
-            self._scopes = (revision, self._catalog.scopes())
-        return [scope.key for scope in self._scopes[1] if not _is_open(scope, query)]
+    def barred_scopes(self, audience: Audience, filters: Filters) -> tuple[int, list[Scope]]:
+        """With the catalog's revision. This blocks."""
+        revision, known = self._catalog.state().revision, self._scopes
+        if revision != known[0]:
+            self._scopes = known = (revision, self._catalog.scopes())
+        return revision, [scope for scope in known[1] if not scope.is_open(audience, filters)]
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _by_keywords(
         self, query: Query, barred: list[str]
@@ -100,15 +111,16 @@ class Searcher:
         order = sorted(scores, key=scores.__getitem__, reverse=True)
         return scores, [order], self._keywords.weigh(query.text, barred)
 
-    def _by_meaning(self, query: Query, barred: list[str]) -> _Nearest | None:
+    def _by_meaning(self, query: Query, scopes: list[Scope]) -> _Nearest | None:
         if not self.semantics:
             return None
         texts = [query.text, f"{query.context} {query.text}"] if query.context else [query.text]
+        # Any filter slows Milvus Lite down. The checks' few passages are left to the catalog to drop.
+        barred = [scope.key for scope in scopes if not scope.is_for_checks]
         try:
             queries = self.semantics.embeddings.embedder.embed_queries(texts)
             return _Nearest(queries, self.semantics.index.search(queries.mean(0, keepdims=True), barred, _VECTOR_HITS))
-        except Exception:
-            log.exception("Vector search failed, so this question is searched by keywords")
+        except Exception:  # the part's breaker has logged it
             return None
 
     def _appraise(
@@ -117,7 +129,8 @@ class Searcher:
         ids = ids if query.must else ids[:_CANDIDATES]
         # An index may be behind: only the catalog says what exists and who may read it.
         found = self._catalog.passages(ids)
-        passages = [found[id_] for id_ in ids if id_ in found and _is_open(found[id_].document.scope, query)]
+        passages = [found[id_] for id_ in ids if id_ in found]
+        passages = [stored for stored in passages if stored.document.scope.is_open(query.audience, query.filters)]
         closeness = self._closeness(passages, nearest)
         meaning = {id_: columns.mean(axis=1) for id_, columns in closeness.items()}
         # A passage whose vectors are still to come competes on its words, as if its meaning were typical.
@@ -134,7 +147,7 @@ class Searcher:
         )
         if closeness:
             hits = ranking.across_languages(hits, query.text)
-        day = query.filters.on or date.today()
+        day = query.filters.day
         current = distinct(hit for hit in hits if not hit.document.scope.is_upcoming(day))
         return Results(query, tuple(current), words, tuple(hit for hit in hits if hit.document.scope.is_upcoming(day)))
 
@@ -153,8 +166,3 @@ class Searcher:
         embeddings = self.semantics.embeddings
         vectors, _ = embeddings.known(passages)
         return {id_: embeddings.embedder.closeness(nearest.queries.T, rows) for id_, rows in vectors.items()}
-
-
-def _is_open(scope: Scope, query: Query) -> bool:
-    day = query.filters.on or date.today()
-    return scope.admits(query.audience) and scope.matches(query.filters) and not scope.has_expired(day)

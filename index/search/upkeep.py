@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from index.breaker import Breaker
 from index.catalog.catalog import Catalog
 from index.catalog.records import Change
 from index.catalog.vector_store import VectorStore
-from index.models.fault import LastFault
 from index.search.embeddings import Embeddings
 from index.search.keywords import KeywordIndex
 
@@ -90,14 +90,14 @@ class VectorUpkeep:
         self._busy = asyncio.Lock()
         self._swept_at = 0
         self._is_settled = False  # the collection is known to hold just what its position says
-        self.fault = LastFault()
+        self.breaker = Breaker("Updating the vector index", seconds=0)
         self.position = store.position(index.key)
         if not index.count():
             self._reach(0)
 
     async def catch_up(self) -> None:
         async with self._busy:
-            with self.fault:
+            with self.breaker:
                 was_settled, self._is_settled = self._is_settled, False
                 rebuilt_at = (await asyncio.to_thread(self._catalog.state)).rebuilt_at
                 if not was_settled:

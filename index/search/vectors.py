@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pymilvus import DataType, MilvusClient
 
+from index.breaker import Breaker
 from index.catalog.records import Change
-from index.models.fault import LastFault
 from index.models.ports import Vectors
 
 _EXCERPTS_PER_PASSAGE = 4096  # more than a passage can hold; an entry's id is passage id × this + excerpt number
@@ -29,7 +29,7 @@ class Census(NamedTuple):
 class VectorIndex:
     def __init__(self, location: Path | str, catalog_id: str, space: str, dimension: int) -> None:
         """A path opens Milvus Lite; a string is a server's URI."""
-        self.fault = LastFault()
+        self.breaker = Breaker("Milvus")
         self._location = location
         self._dimension = dimension
         self._client = _connect(location)
@@ -97,13 +97,13 @@ class VectorIndex:
         self._delete(f"revision < {revision}")
 
     def count(self) -> int:
-        with self.fault:
+        with self.breaker:
             return _count(self._client, self.name)
 
     def search(self, queries: Vectors, barred_scopes: Collection[str], limit: int) -> list[list[int]]:
         """For each query, the passages that its nearest `limit` excerpts belong to, best first."""
         condition = f"scope not in {json.dumps(sorted(barred_scopes))}" if barred_scopes else ""
-        with self.fault:
+        with self.breaker:
             results = self._client.search(
                 self.name,
                 list(queries),

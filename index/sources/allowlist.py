@@ -1,16 +1,14 @@
 """Which URLs a web source may fetch."""
 
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from httpx2 import URL
 
-from index.sources.config import SourceConfig
-
 
 class Allowlist:
-    def __init__(self, config: SourceConfig) -> None:
-        start = URL(config.url)
-        self._roots = [start, *map(URL, config.allow or [start.join(".")])]
+    def __init__(self, roots: Iterable[URL | str]) -> None:
+        self._roots = list(map(URL, roots))
 
     def admits(self, url: URL) -> bool:
         # Servers differ in how they undo escapes, so a path that could climb out of its folder is refused.

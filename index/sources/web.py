@@ -4,7 +4,7 @@ import hashlib
 import re
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -42,18 +42,15 @@ class WebSource:
     def __init__(self, config: SourceConfig) -> None:
         self._config = config
         self._start = URL(config.url).copy_with(fragment=None)
-        self._allowlist = Allowlist(config)
+        self._allowlist = Allowlist([self._start, *(config.allow or [self._start.join(".")])])
         self._selection = Selection(config)
         self._saved = TemporaryDirectory(prefix="footnote-pages-")
         self._closed = False
 
     def list(self, known: Mapping[str, str | None]) -> Listing:
         listing = Listing()
-        headers = {"User-Agent": "Footnote"}
-        if self._config.secret:
-            headers["Authorization"] = f"{self._config.token_scheme} {self._config.secret}"
-        # The client takes its proxy and certificates from HTTPS_PROXY and SSL_CERT_FILE.
-        with Client(headers=headers, timeout=20, follow_redirects=False) as client:
+        secret = self._config.secret
+        with _client({"Authorization": f"{self._config.token_scheme} {secret}"} if secret else {}) as client:
             self._crawl(client, listing, {URL(url): path for path, url in known.items() if url})
         for unused in set(Path(self._saved.name).iterdir()) - {Path(file.location) for file in listing.files.values()}:
             unused.unlink()
@@ -85,7 +82,7 @@ class WebSource:
                 break
             url, depth = waiting.popleft()
             try:
-                page = self._fetch(client, url)
+                page = _fetch(client, url, self._allowlist)
             except (_PageError, HTTPError, InvalidURL) as error:
                 reason = str(error) if isinstance(error, _PageError) else describe(error)
                 listing.unreachable["" if url == self._start else known.get(url, self._path(url))] = reason
@@ -101,17 +98,6 @@ class WebSource:
         if waiting:
             listing.unreachable[""] = f"has more than max_pages = {self._config.max_pages} pages; the rest is not read"
 
-    def _fetch(self, client: Client, url: URL) -> _Page | None:
-        """None if there is no document at that address."""
-        for _ in range(MAX_REDIRECTS + 1):
-            with client.stream("GET", url) as response:
-                if not response.has_redirect_location:
-                    return _page(response)
-                url = url.join(response.headers["location"]).copy_with(fragment=None)
-            if not self._allowlist.admits(url):
-                raise _PageError(f"redirects to {url.copy_with(query=None, userinfo=b'')}, which is not allowed")
-        raise _PageError(f"redirects more than {MAX_REDIRECTS} times")
-
     def _path(self, url: URL, is_html: bool = False) -> str:
         site = "" if url.netloc == self._start.netloc else url.netloc.decode()
         path = "/".join(part for part in [site, *url.path.split("/")] if part) or "index"
@@ -126,6 +112,40 @@ class WebSource:
         if not saved.exists():
             saved.write_bytes(page.data)
         return File(str(saved), stamp, len(page.data), date.today(), url=str(page.url))
+
+
+def fetch_page(url: str, allow: Sequence[str]) -> str:
+    """One page as Markdown, if it lies under one of the allowed URLs. This blocks, and raises ValueError."""
+    try:
+        address, allowlist = URL(url).copy_with(fragment=None), Allowlist(allow)
+        if not allowlist.admits(address):
+            raise _PageError("is not among the allowed addresses")
+        with _client({}) as client:
+            page = _fetch(client, address, allowlist)
+        if not page or not (page.is_html or page.url.path.lower().endswith((".md", ".txt"))):
+            raise _PageError("does not exist, or is not a web page")
+    except _PageError as error:
+        raise ValueError(f"The page cannot be read: {error}") from None
+    except (HTTPError, InvalidURL) as error:
+        raise ValueError(f"The page cannot be read: {describe(error)}") from error
+    return page.data.decode(errors="replace")
+
+
+def _client(headers: Mapping[str, str]) -> Client:
+    """It takes its proxy and certificates from HTTPS_PROXY and SSL_CERT_FILE."""
+    return Client(headers={"User-Agent": "Footnote", **headers}, timeout=20, follow_redirects=False)
+
+
+def _fetch(client: Client, url: URL, allowlist: Allowlist) -> _Page | None:
+    """None if there is no document at that address."""
+    for _ in range(MAX_REDIRECTS + 1):
+        with client.stream("GET", url) as response:
+            if not response.has_redirect_location:
+                return _page(response)
+            url = url.join(response.headers["location"]).copy_with(fragment=None)
+        if not allowlist.admits(url):
+            raise _PageError(f"redirects to {url.copy_with(query=None, userinfo=b'')}, which is not allowed")
+    raise _PageError(f"redirects more than {MAX_REDIRECTS} times")
 
 
 def _page(response: Response) -> _Page | None:
