@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bot.settings import wrong
+from bot.settings.fields import wrong
 from bot.setup_error import SetupError
 
 log = logging.getLogger(__name__)

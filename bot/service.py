@@ -8,7 +8,7 @@ import signal
 from contextlib import aclosing, suppress
 
 from bot.data_folder import DataFolder, ServiceAddress
-from bot.settings import NO_DOCUMENTS, Settings, reveal, wrong
+from bot.settings.fields import NO_DOCUMENTS, Settings, reveal, wrong
 from bot.setup_error import SetupError
 from bot.web.server import WebServer
 

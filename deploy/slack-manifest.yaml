@@ -7,14 +7,20 @@ features:
     display_name: Footnote
     always_online: true
   app_home:
-    home_tab_enabled: false
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
+  slash_commands:
+    - command: /footnote
+      description: Ask privately, or see what Footnote knows about you
+      usage_hint: "[question] | following | memory | forget me | sign in | help"
+      should_escape: false
 oauth_config:
   scopes:
     bot:
       - app_mentions:read
       - chat:write
+      - commands
       - reactions:write
       # Follow-ups in a thread, and checking whether an uncertain post arrived
       - channels:history
@@ -36,6 +42,7 @@ settings:
     is_enabled: true
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - message.channels
       - message.groups

@@ -10,7 +10,7 @@ from agent.question import MAX_QUESTION_CHARACTERS
 from bot.cli.printing import show_reply
 from bot.cli.target import carry_out
 from bot.cli.terminal import show
-from bot.settings import load_settings
+from bot.settings.loading import load_settings
 from bot.web.contract import Ask
 
 if TYPE_CHECKING:

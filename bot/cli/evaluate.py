@@ -8,7 +8,7 @@ import click
 if TYPE_CHECKING:
     from agent.evaluation.cases import Case
     from agent.evaluation.marking import Result
-    from bot.settings import Settings
+    from bot.settings.fields import Settings
 
 DRAFTED_QUESTIONS = 100
 
@@ -42,7 +42,7 @@ def evaluate(
     """
     from agent.evaluation.cases import EvaluationError
     from bot.cli.terminal import show
-    from bot.settings import load_settings
+    from bot.settings.loading import load_settings
 
     docs, questions = docs or folder / "docs", folder / "questions.jsonl"
     if not docs.is_dir():
@@ -136,7 +136,7 @@ async def _read_and_draft(settings: "Settings", count: int) -> list["Case"]:
 
     from agent.evaluation.drafting import draft_cases, passages_in
     from bot.cli.terminal import showing_progress
-    from bot.wiring import open_engine, sources_of
+    from bot.wiring.storage import open_engine, sources_of
     from index.catalog.catalog import Catalog
     from index.ingestion.ingester import Ingester
 

@@ -6,10 +6,11 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from bot.cli.terminal import show, showing_progress
+from bot.footnote import INGESTION, Footnote
 from bot.operator_words import describe_progress, describe_reach, download_notice
-from bot.settings import Settings
+from bot.settings.fields import Settings
 from bot.web.contract import Ask, reply_json
-from bot.wiring import Footnote, open_footnote
+from bot.wiring.core import open_footnote
 from index.ingestion.report import report
 from index.models.choice import ModelChoice
 
@@ -24,8 +25,8 @@ class Local:
         if notice := await asyncio.to_thread(download_notice, self._models):
             show(notice, err=True)
         before = await asyncio.to_thread(report, self.footnote.engine)
-        async with showing_progress(self._progress):
-            await self.footnote.library.refresh()
+        async with showing_progress(self._progress), self.footnote.schedule.alone(INGESTION) as may_ingest:
+            await self.footnote.library.refresh(ingest=may_ingest)  # or else a replica elsewhere does it
         self.footnote.turns.can_answer.set()
         after = await asyncio.to_thread(report, self.footnote.engine)
         if not before.indexed or before.pending:

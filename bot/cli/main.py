@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from bot.cli import administration, monitoring, sign_in
 from bot.cli.evaluate import evaluate
 from bot.setup_error import SetupError
 
@@ -34,7 +35,7 @@ def main(context: click.Context) -> None:
 
     Settings come from the environment, or from .env in the current folder.
     """
-    from bot.cli.terminal import start_logging
+    from bot.logs import start_logging
 
     start_logging(as_service=context.invoked_subcommand == "serve")
 
@@ -44,7 +45,7 @@ def main(context: click.Context) -> None:
 def serve(docs: Path | None) -> None:
     """Run the service: Slack, the HTTP API and indexing."""
     from bot import service
-    from bot.settings import load_settings
+    from bot.settings.loading import load_settings
 
     settings = load_settings()
     service.serve(settings.model_copy(update={"docs": docs or settings.docs}))
@@ -137,7 +138,7 @@ def approve(path: str, docs: Path | None) -> None:
     """
     from bot.cli.target import settings_for
     from bot.cli.terminal import show
-    from bot.wiring import open_engine
+    from bot.wiring.storage import open_engine
     from index.ingestion import approval
 
     try:
@@ -156,4 +157,5 @@ def demo() -> None:
     run_demo()
 
 
-main.add_command(evaluate)
+for command in (evaluate, *administration.COMMANDS, *monitoring.COMMANDS, *sign_in.COMMANDS):
+    main.add_command(command)

@@ -27,6 +27,10 @@ class Remote:
         async with showing_progress(self._progress):
             return (await self._call("POST", "/local/reindex"))[1]
 
+    async def command(self, name: str, body: object = None) -> dict[str, Any]:
+        """One that a feature serves at /local/NAME."""
+        return (await self._call("POST", f"/local/{name}", body))[1]
+
     async def _progress(self) -> str:
         _, progress = await self._call("GET", "/readyz")
         return describe_progress(progress["reading"], progress["indexing"])

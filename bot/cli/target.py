@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from bot.data_folder import DataFolder, ServiceAddress
-from bot.settings import NO_DOCUMENTS, Settings, load_settings
+from bot.settings.fields import NO_DOCUMENTS, Settings
+from bot.settings.loading import load_settings
 from bot.setup_error import SetupError
 
 if TYPE_CHECKING:

@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-import logging
 import re
 import sys
 import time
-import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
@@ -14,25 +12,15 @@ from typing import Any
 import click
 
 LINE_SECONDS = 10  # between lines of progress where they cannot overwrite each other
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def show(text: str = "", *, err: bool = False, **style: Any) -> None:
-    click.secho(_UNSAFE.sub("\ufffd", text), err=err, **style)
+    click.secho(UNSAFE.sub("\ufffd", text), err=err, **style)
 
 
 def show_json(value: object) -> None:
-    click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False, indent=2)))
-
-
-def start_logging(*, as_service: bool) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_SafeFormatter("%(asctime)s %(levelname)s %(message)s" if as_service else "%(message)s"))
-    logging.basicConfig(handlers=[handler], level=logging.WARNING)
-    for package in ("bot", "agent", "index"):
-        logging.getLogger(package).setLevel(logging.INFO if as_service else logging.WARNING)
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")  # SlackChannel has a fallback
+    click.echo(UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False, indent=2)))
 
 
 @asynccontextmanager
@@ -65,8 +53,3 @@ async def _print_lines(describe: Callable[[], Awaitable[str]]) -> None:
 
 async def _timed(describe: Callable[[], Awaitable[str]], start: float) -> str:
     return f"{await describe()} ({time.monotonic() - start:.0f} s)"
-
-
-class _SafeFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return _UNSAFE.sub("\ufffd", super().format(record))

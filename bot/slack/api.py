@@ -1,15 +1,14 @@
 """Slack's Web API, with its failures as `ChannelError`s."""
 
-import ssl
 from collections.abc import AsyncIterator
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from bot.network import describe, open_session, proxy_for
 from bot.turns.message import ChannelError
 
 Json = dict[str, Any]
@@ -22,8 +21,7 @@ TOKEN_ERRORS = {"invalid_auth", "not_authed", "account_inactive", "token_revoked
 
 class SlackApi:
     def __init__(self, token: str, url: str) -> None:
-        connector = aiohttp.TCPConnector(ssl=ssl.create_default_context())  # reads SSL_CERT_FILE
-        self.session = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS))
+        self.session = open_session(TIMEOUT_SECONDS)
         # No retries here: the SDK's own can post a reply twice.
         self.client = AsyncWebClient(token, url, session=self.session, retry_handlers=[])
         self.client.proxy = proxy_for(url)  # the SDK's choice ignores NO_PROXY
@@ -34,6 +32,11 @@ class SlackApi:
     async def post(self, method: str, **body: object) -> Json:
         return await self._call(method, json=body)
 
+    async def scopes(self) -> set[str] | None:
+        """What the bot token may do, if Slack says."""
+        granted = (await self._respond("auth.test")).headers.get("x-oauth-scopes")
+        return None if granted is None else {scope.strip() for scope in granted.split(",")}
+
     async def pages(self, method: str, **params: object) -> AsyncIterator[Json]:
         cursor = None
         while True:
@@ -43,30 +46,15 @@ class SlackApi:
                 return
 
     async def _call(self, method: str, **request: Any) -> Json:
+        return dict((await self._respond(method, **request)).data)  # type: ignore[arg-type]  # bytes only for files
+
+    async def _respond(self, method: str, **request: Any) -> AsyncSlackResponse:
         try:
-            response = await self.client.api_call(method, **request)
+            return await self.client.api_call(method, **request)
         except SlackApiError as error:
             raise _refusal(method, error.response) from error
         except (aiohttp.ClientError, TimeoutError) as error:
             raise ChannelError(f"{method}: {describe(error)}") from error
-        return dict(response.data)  # type: ignore[arg-type]  # bytes only for file downloads
-
-
-def proxy_for(url: str) -> str | None:
-    parts = urlsplit(url)
-    proxy = getproxies().get("https" if parts.scheme in ("https", "wss") else "http")
-    if not proxy or proxy_bypass(parts.netloc):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def describe(error: Exception) -> str:
-    """Without the address, which can hold a proxy's password or a socket's ticket."""
-    if isinstance(error, aiohttp.ClientResponseError):
-        return f"{type(error).__name__} {error.status} {error.message}"
-    if isinstance(error, aiohttp.ClientConnectorError):
-        return str(error)
-    return type(error).__name__
 
 
 def _refusal(method: str, response: Any) -> ChannelError:

@@ -1,9 +1,12 @@
 """The Bolt app. Whichever way a payload comes, it is acknowledged only once it is stored."""
 
 import asyncio
+import json
 import logging
 import re
-from contextlib import suppress
+import uuid
+from collections.abc import Collection
+from weakref import WeakValueDictionary
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
@@ -12,22 +15,36 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from agent.wording import language_of, say
+from bot.slack import views
 from bot.slack.api import Json, SlackApi
 from bot.slack.channel import NAME, user_name
-from bot.slack.events import read_event
+from bot.slack.events import as_typed, read_event
 from bot.slack.formatting import OPTION_ACTION
+from bot.slack.responding import Responder
 from bot.slack.workspace import Workspace
-from bot.turns.message import ChannelError
+from bot.turns.interactions import Click, Dialog, Interactions
+from bot.turns.message import Message, Place
 from bot.turns.queue import Turns
+
+_ANY = re.compile(".*")
 
 
 class SlackApp:
-    def __init__(self, api: SlackApi, workspace: Workspace, turns: Turns, signing_secret: str | None) -> None:
-        self._api = api
+    def __init__(
+        self,
+        api: SlackApi,
+        workspace: Workspace,
+        turns: Turns,
+        interactions: Interactions,
+        signing_secret: str | None,
+        help_channels: Collection[str] = (),
+    ) -> None:
         self._workspace = workspace
         self._turns = turns
-        self.takes_http = signing_secret is not None
-        self._in_order = asyncio.Lock()
+        self._interactions = interactions
+        self._help_channels = help_channels
+        self._responder = Responder(api, interactions)
+        self._in_order: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
         bolt_log = logging.getLogger("slack_bolt")
         bolt_log.setLevel(logging.ERROR)  # below that it logs whole payloads
 
@@ -46,8 +63,11 @@ class SlackApp:
         )
         self._bolt.event("message")(self._on_message)
         self._bolt.event("app_mention")(self._on_message)
-        self._bolt.event(re.compile(".*"))(self._on_other_event)
-        self._bolt.action(re.compile(rf"^{OPTION_ACTION}-\d+$"))(self._on_option)
+        self._bolt.event("app_home_opened")(self._on_home)
+        self._bolt.event(_ANY)(self._on_other_event)
+        self._bolt.action(_ANY)(self._on_button)
+        self._bolt.view(_ANY)(self._on_submission)
+        self._bolt.command(_ANY)(self._on_command)
 
     async def handle_http(self, request: web.Request) -> web.Response:
         try:
@@ -56,36 +76,54 @@ class SlackApp:
             raise web.HTTPBadRequest(text="This is not a Slack payload.") from None
         return await to_aiohttp_response(await self._bolt.async_dispatch(parsed))
 
-    async def handle_socket(self, payload: Json) -> bool:
-        """Whether to acknowledge it."""
+    async def handle_socket(self, payload: Json) -> Json | None:
+        """What to acknowledge it with, or None to leave it for Slack to send again."""
         response = await self._bolt.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=payload))
-        return response.status == 200
+        return dict(json.loads(response.body or "{}")) if response.status == 200 else None
 
     async def _on_message(self, body: Json) -> None:
-        heard = read_event(body, (await self._workspace.identity()).user_id)
+        heard = read_event(body, (await self._workspace.identity()).user_id, self._help_channels)
         if heard is None:
             return
-        async with self._in_order:
+        async with self._in_order.setdefault(heard.message.user, asyncio.Lock()):
             if heard.addressed or await self._turns.has_asked_in(user_name(body["event"]["user"]), heard.message.place):
                 await self._turns.receive(heard.message)
+
+    async def _on_home(self, event: Json) -> None:
+        if event.get("tab") == "home":
+            await self._responder.publish_home(event["user"])
 
     async def _on_other_event(self) -> None:
         """Acknowledged all the same: Slack switches off an app whose deliveries keep failing."""
 
-    async def _on_option(self, ack: AsyncAck, body: Json, action: Json) -> None:
-        option = int(action["action_id"].rpartition("-")[2])
-        if not await self._turns.pick(NAME, user_name(body["user"]["id"]), action["value"], option):
-            await self._explain_buttons(body)
+    async def _on_button(self, ack: AsyncAck, body: Json, action: Json) -> None:
+        name, _, number = action["action_id"].rpartition("-")
+        user, value = user_name(body["user"]["id"]), action.get("value", "")
+        if name != OPTION_ACTION:
+            await self._responder.respond(body, await self._interactions.click(Click(user, Place(NAME), name, value)))
+        elif message := await self._turns.picked(NAME, user, value, int(number)):
+            await self._turns.receive(message)
+        else:
+            language = language_of(body.get("message", {}).get("text", ""))
+            await self._responder.respond(body, say("not_your_question", language))
         await ack()
 
-    async def _explain_buttons(self, click: Json) -> None:
-        message = click.get("message", {})
-        with suppress(ChannelError, TimeoutError):
-            async with asyncio.timeout(2):  # the click must be acknowledged within three
-                await self._api.post(
-                    "chat.postEphemeral",
-                    channel=click["channel"]["id"],
-                    user=click["user"]["id"],
-                    thread_ts=message.get("thread_ts"),
-                    text=say("not_your_question", language_of(message.get("text", ""))),
-                )
+    async def _on_submission(self, ack: AsyncAck, body: Json, view: Json) -> None:
+        user, fields = user_name(body["user"]["id"]), views.submitted_fields(view)
+        click = Click(user, Place(NAME), view["callback_id"], view.get("private_metadata", ""), fields)
+        if response := await self._interactions.click(click):
+            await ack(response_action="update", view=views.modal(response))
+        else:
+            await ack()
+
+    async def _on_command(self, ack: AsyncAck, command: Json) -> None:
+        user, text = user_name(command["user_id"]), as_typed(command.get("text", ""))
+        if text and not self._interactions.command_in(text):
+            request_id = f"command-{command.get('trigger_id') or uuid.uuid4().hex}"
+            await self._turns.receive(Message(request_id, user, Place(NAME), text))
+            await ack(**views.message(say("asked_privately", language_of(text))))
+        elif isinstance(response := await self._interactions.command(user, Place(NAME), text), Dialog):
+            await self._responder.respond(command, response)
+            await ack()
+        else:
+            await ack(**views.message(response or ""))

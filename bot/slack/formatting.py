@@ -2,11 +2,12 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
 from agent.reply import Citation, Reply
 from bot.slack.api import Json
+from bot.turns.message import Button
 
 OPTION_ACTION = "option"
 BLOCK_CHARACTERS, MESSAGE_CHARACTERS = 3000, 4000
@@ -21,14 +22,13 @@ _SENTENCE = re.compile(r".*?(?:(?:[.!?](?=\s)|[。！？；])(?: ?\[\d+\])* ?|\n
 _WORDS = re.compile(r".{1,400}(?:[ ，、]|$)|.{1,400}", re.DOTALL)  # fits a block however it is escaped
 
 
-def render(reply: Reply, request_id: str) -> list[Json]:
+def render(reply: Reply, request_id: str, buttons: Sequence[Button] = ()) -> list[Json]:
     """The `text` and `blocks` of each message, in order."""
     body = reply.body
     if any(len(option) > BUTTON_CHARACTERS for option in reply.options):  # the buttons cannot show them whole
         body += "\n" + "".join(f"\n{number}. {option}" for number, option in enumerate(reply.options, 1))
-    sections = [text.strip() for text in _pack(_pieces(body))]
     sources = _pack(f"[{number}] {_source(citation)}\n" for number, citation in enumerate(reply.citations, 1))
-    blocks: list[tuple[str, Json]] = [(text, {"type": "section", "text": _verbatim(text)}) for text in sections if text]
+    blocks: list[tuple[str, Json]] = [(section["text"]["text"], section) for section in sections(body)]
     blocks += [(text.strip(), {"type": "context", "elements": [_verbatim(text.strip())]}) for text in sources]
 
     messages: list[Json] = []
@@ -37,8 +37,28 @@ def render(reply: Reply, request_id: str) -> list[Json]:
             messages[-1] = {"text": joined, "blocks": [*messages[-1]["blocks"], block]}
         else:
             messages.append({"text": text, "blocks": [block]})
-    messages[-1]["blocks"] += _buttons(reply.options, request_id)
+    options = [Button(option, OPTION_ACTION, request_id) for option in reply.options]
+    messages[-1]["blocks"] += actions(options) + actions(buttons)
     return messages
+
+
+def sections(text: str) -> list[Json]:
+    return [{"type": "section", "text": _verbatim(part.strip())} for part in _pack(_pieces(text)) if part.strip()]
+
+
+def actions(buttons: Sequence[Button]) -> list[Json]:
+    """A block's action ids must differ, so each ends in the button's number."""
+    elements = [
+        {"type": "button", "text": plain(button.label, BUTTON_CHARACTERS), "action_id": f"{button.action}-{number}"}
+        | ({"value": button.value} if button.value else {})
+        for number, button in enumerate(buttons)
+    ]
+    starts = range(0, len(elements), BUTTONS_PER_BLOCK)
+    return [{"type": "actions", "elements": elements[start : start + BUTTONS_PER_BLOCK]} for start in starts]
+
+
+def plain(text: str, limit: int) -> Json:
+    return {"type": "plain_text", "text": _shorten(text, limit), "emoji": False}
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -79,20 +99,6 @@ def _source(citation: Citation) -> str:
 
 def _verbatim(text: str) -> Json:
     return {"type": "mrkdwn", "text": text, "verbatim": True}
-
-
-def _buttons(options: tuple[str, ...], request_id: str) -> list[Json]:
-    buttons = [
-        {
-            "type": "button",
-            "text": {"type": "plain_text", "text": _shorten(option, BUTTON_CHARACTERS), "emoji": False},
-            "action_id": f"{OPTION_ACTION}-{index}",
-            "value": request_id,
-        }
-        for index, option in enumerate(options)
-    ]
-    starts = range(0, len(buttons), BUTTONS_PER_BLOCK)
-    return [{"type": "actions", "elements": buttons[start : start + BUTTONS_PER_BLOCK]} for start in starts]
 
 
 def _shorten(text: str, limit: int) -> str:

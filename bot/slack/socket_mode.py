@@ -5,11 +5,13 @@ The SDK's client is not used: it ignores NO_PROXY, and after a failed connection
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import aiohttp
 
-from bot.slack.api import SlackApi, describe, proxy_for
-from bot.slack.app import SlackApp
+from bot.network import describe, proxy_for
+from bot.slack.api import Json, SlackApi
 from bot.turns.message import ChannelError
 
 log = logging.getLogger(__name__)
@@ -19,9 +21,11 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 30.0
 
 
 class SocketMode:
-    def __init__(self, api: SlackApi, app: SlackApp, app_token: str) -> None:
+    def __init__(self, api: SlackApi, handle: Callable[[Json], Awaitable[Json | None]], app_token: str) -> None:
+        """`handle` returns what to acknowledge a payload with, or None for no acknowledgement."""
         self._api = api
-        self._app = app
+        self._handle = handle
+        self._handling: set[asyncio.Task[None]] = set()
         self._app_token = app_token
         self.connected = False
 
@@ -54,17 +58,25 @@ class SocketMode:
                         self._greeted(envelope.get("num_connections", 1))
                     elif envelope["type"] == "disconnect":
                         if envelope.get("reason") in ("warning", "refresh_requested"):
+                            await asyncio.gather(*self._handling)
                             return
                         raise ChannelError(f"Slack closed the socket: {envelope.get('reason')}")
-                    elif "payload" in envelope and await self._app.handle_socket(envelope["payload"]):
-                        await socket.send_json({"envelope_id": envelope["envelope_id"]})
+                    elif "payload" in envelope:  # a slow click must not hold up the messages behind it
+                        self._handling.add(task := asyncio.create_task(self._acknowledge(socket, envelope)))
+                        task.add_done_callback(self._handling.discard)
         except (aiohttp.ClientError, OSError, ValueError, KeyError) as error:
             raise ChannelError(describe(error)) from error
         raise ChannelError("the socket closed or fell silent")
+
+    async def _acknowledge(self, socket: aiohttp.ClientWebSocketResponse, envelope: Json) -> None:
+        if (response := await self._handle(envelope["payload"])) is not None:
+            acknowledgement = {"envelope_id": envelope["envelope_id"]}
+            with suppress(aiohttp.ClientError, OSError):  # Slack sends it again
+                await socket.send_json(acknowledgement | {"payload": response} if response else acknowledgement)
 
     def _greeted(self, connections: int) -> None:
         if not self.connected:
             log.info("Connected to Slack.")
             if connections > 1:
-                log.warning("This Slack app has %d connections, and each message reaches only one.", connections)
+                log.info("This Slack app has %d connections. Each must be a replica of this deployment.", connections)
         self.connected = True

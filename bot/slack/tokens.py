@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from bot.settings import Settings, reveal, wrong
+from bot.settings.fields import Settings, reveal, wrong
 from bot.setup_error import SetupError
 from bot.slack.api import TOKEN_ERRORS, SlackApi
 from bot.turns.message import ChannelError

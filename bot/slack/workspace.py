@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from async_lru import alru_cache
 
-from bot.slack.api import SlackApi
+from bot.slack.api import Json, SlackApi
 from bot.turns.message import ChannelError
 
 log = logging.getLogger(__name__)
 
 CACHE_SECONDS = 60
+DIRECTORY_SECONDS = 300  # a large workspace takes many calls to list
+SLACKBOT = "USLACKBOT"
 NOT_AN_EMPLOYEE = ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted")
 
 
@@ -25,6 +27,12 @@ class Identity:
     enterprise_id: str | None
 
 
+@dataclass(frozen=True)
+class People:
+    employees: dict[str, str]  # names by id
+    guests: set[str]
+
+
 class Workspace:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
@@ -33,18 +41,50 @@ class Workspace:
         self.is_employee = briefly(self._is_employee)
         self.is_shared_outside = briefly(self._is_shared_outside)
         self.groups_by_member = briefly(self._groups_by_member)
+        self.guests_in = briefly(self._guests_in)
+        self.name_of = briefly(self._name_of)
+        self.people = alru_cache(ttl=DIRECTORY_SECONDS)(self._people)
 
     async def _identity(self) -> Identity:
         found = await self._api.post("auth.test")
         return Identity(found["user_id"], found["bot_id"], found["team_id"], found.get("enterprise_id"))
 
+    async def directory(self) -> dict[str, str]:
+        groups = (await self._api.get("usergroups.list")).get("usergroups", ())
+        names = {f"slack-group:{group['id']}": f"@{group.get('handle', group['id'])}" for group in groups}
+        return names | {f"slack:{id_}": name for id_, name in (await self.people()).employees.items()}
+
     async def _is_employee(self, user_id: str) -> bool:
-        user, ours = (await self._api.get("users.info", user=user_id))["user"], await self.identity()
-        if any(user.get(flag) for flag in NOT_AN_EMPLOYEE):
-            return False
-        if ours.enterprise_id and ours.enterprise_id == user.get("enterprise_user", {}).get("enterprise_id"):
-            return True
-        return user.get("team_id") in (ours.team_id, None)
+        return _works_for(await self.identity(), (await self._api.get("users.info", user=user_id))["user"])
+
+    async def _people(self) -> People:
+        ours, people = await self.identity(), People({}, set())
+        async for page in self._api.pages("users.list", limit=1000):
+            for user in page.get("members", ()):
+                if user.get("is_bot") or user.get("deleted") or user["id"] == SLACKBOT:
+                    continue
+                if _works_for(ours, user):
+                    people.employees[user["id"]] = _called(user)
+                else:
+                    people.guests.add(user["id"])
+        return people
+
+    async def _guests_in(self, channel_id: str) -> list[str]:
+        try:
+            guests = (await self.people()).guests
+        except ChannelError as error:
+            if str(error).endswith("unknown_method"):  # a Slack-compatible server without a list of members
+                return []
+            raise
+        if not guests:
+            return []
+        pages = self._api.pages("conversations.members", channel=channel_id, limit=1000)
+        return [member async for page in pages for member in page["members"] if member in guests]
+
+    async def _name_of(self, slack_id: str) -> str:
+        if slack_id.startswith(("U", "W")):
+            return _called((await self._api.get("users.info", user=slack_id))["user"])
+        return f"#{(await self._api.get('conversations.info', channel=slack_id))['channel'].get('name', slack_id)}"
 
     async def _is_shared_outside(self, channel_id: str) -> bool:
         channel = (await self._api.get("conversations.info", channel=channel_id))["channel"]
@@ -61,3 +101,15 @@ class Workspace:
             for member in group.get("users", ()):
                 groups[member].append(group["id"])
         return groups
+
+
+def _works_for(ours: Identity, user: Json) -> bool:
+    if any(user.get(flag) for flag in NOT_AN_EMPLOYEE):
+        return False
+    if ours.enterprise_id and ours.enterprise_id == user.get("enterprise_user", {}).get("enterprise_id"):
+        return True
+    return user.get("team_id") in (ours.team_id, None)
+
+
+def _called(user: Json) -> str:
+    return str(user.get("real_name") or user.get("name") or user["id"])

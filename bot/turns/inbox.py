@@ -1,66 +1,125 @@
 """Every message and how its turn ended, in SQL."""
 
 import time
-from collections.abc import Collection
-from dataclasses import replace
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 
-from agent.reply import Reply
-from bot.turns.message import Message, Place, Result, Turn
-from bot.turns.store import from_json, to_json
+from agent.trace import Trace
+from agent.wording import Language
+from bot.coordination.store import from_json, lock, to_json
+from bot.turns.message import CHECK, Message, Place, Result, Turn
 from bot.turns.tables import turns
 
+MOST_WAITING = 2000
+FAIR_SECONDS = 5  # a user's next question ranks this far behind their last, so that others get in between
+UNANSWERED = ("limited", "busy", "failed")
 
-def admit(connection: Connection, message: Message) -> tuple[Turn, bool]:
-    """The message's turn, and whether it is new."""
-    place = message.place
-    if message.user and (known := find(connection, place.channel, message.user, message.request_id)):
-        return known, False
+_FIND = select(turns).where(
+    *(turns.c[name] == bindparam(name) for name in ("request_id", "user", "channel")),
+)
+_LATEST = (
+    select(*turns.c["allowance", "received_at", "rank", "closed_at"])
+    .where(turns.c.lane == bindparam("lane"))
+    .order_by(turns.c.id.desc())
+    .limit(1)
+)
+_WAITING = select(func.count()).where(turns.c.closed_at.is_(None), turns.c.turned_away.is_(None))
+_INSERT = turns.insert().returning(turns.c.id)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    waiting: int
+    oldest_seconds: float
+
+
+def admit(
+    connection: Connection, message: Message, per_minute: int, lease: Mapping[str, Any] | None = None
+) -> tuple[Turn, bool]:
+    """The message's turn, and whether it is new. With a `lease`, a caller is waiting for it in this process."""
+    place, is_check = message.place, message.place.channel == CHECK
+    lane = message.user if message.user and not is_check else uuid.uuid4().hex
+    if message.user:
+        lock(connection, f"turns {lane}")  # so that a lane's ids are committed in order
+        if known := find(connection, place.channel, message.user, message.request_id):
+            if not (lease and known.result and known.result.outcome in UNANSWERED):
+                return known, False
+            connection.execute(turns.update().where(turns.c.id == known.id), {"request_id": uuid.uuid4().hex})
+    now, latest = time.time(), connection.execute(_LATEST, {"lane": lane}).first()
+    allowance = (
+        min(per_minute, latest.allowance + max(0, now - latest.received_at) * per_minute / 60) if latest else per_minute
+    )
+    turned_away = None
+    if allowance < 1:
+        turned_away = "limited"
+    elif not is_check and connection.scalar(_WAITING) >= MOST_WAITING:
+        turned_away = "busy"
+    behind = latest.rank + FAIR_SECONDS if latest and latest.closed_at is None else 0
     row = {
+        "lane": lane,
         "channel": place.channel,
+        "rank": 0 if turned_away else max(now, behind),
         "user": message.user,
         "request_id": message.request_id,
         "conversation": place.conversation,
         "thread": place.thread,
         "private": place.private,
         "message": to_json(message),
-        "received_at": time.time(),
+        "received_at": now,
+        "allowance": allowance - (turned_away is None and not message.overheard),
+        "turned_away": turned_away,
     }
-    return Turn(connection.execute(turns.insert().returning(turns.c.id), row).scalar_one(), message), True
+    return Turn(connection.execute(_INSERT, row | dict(lease or {})).scalar_one(), message, now), True
 
 
 def find(connection: Connection, channel: str, user: str, request_id: str) -> Turn | None:
-    query = select(turns).where(turns.c.user == user, turns.c.channel == channel, turns.c.request_id == request_id)
-    row = connection.execute(query).first()
+    row = connection.execute(_FIND, {"request_id": request_id, "user": user, "channel": channel}).first()
     return turn_of(row) if row else None
 
 
-def load(connection: Connection, turn_id: int) -> Turn:
-    return turn_of(connection.execute(select(turns).where(turns.c.id == turn_id)).one())
+def load(connection: Connection, turn_id: int) -> Turn | None:
+    """None once it has expired or been erased."""
+    row = connection.execute(select(turns).where(turns.c.id == turn_id)).first()
+    return turn_of(row) if row else None
 
 
 def has_asked_in(connection: Connection, user: str, place: Place) -> bool:
     query = select(turns.c.id).where(in_conversation(place), turns.c.thread == place.thread, turns.c.user == user)
-    return connection.execute(query.limit(1)).first() is not None
+    return connection.execute(query.where(turns.c.outcome.is_distinct_from("silent")).limit(1)).first() is not None
 
 
-def unfinished(connection: Connection, channels: Collection[str]) -> list[Turn]:
-    query = select(turns).where(turns.c.finished_at.is_(None), turns.c.channel.in_(channels)).order_by(turns.c.id)
-    return [turn_of(row) for row in connection.execute(query)]
+def language_of_user(connection: Connection, user: str) -> Language | None:
+    """That of their latest turn."""
+    query = select(turns.c.language).where(turns.c.lane == user, turns.c.language.is_not(None))
+    language: Language | None = connection.scalar(query.order_by(turns.c.id.desc()).limit(1))
+    return language
 
 
-def count_resumption(connection: Connection, turn: Turn) -> int:
-    counted = turns.update().where(turns.c.id == turn.id).values(resumed=turns.c.resumed + 1)
-    return int(connection.execute(counted.returning(turns.c.resumed)).scalar_one())
+def backlog(connection: Connection) -> Backlog:
+    query = select(func.count(), func.min(turns.c.received_at)).where(turns.c.closed_at.is_(None))
+    waiting, oldest = connection.execute(query).one()
+    return Backlog(waiting, time.time() - oldest if oldest else 0)
 
 
-def finish(connection: Connection, turn: Turn, result: Result, follows: int | None) -> None:
-    # What search found is bulky, and needed again only for a user's repeated request_id.
-    reply = result.reply if turn.message.user else replace(result.reply, passages=())
-    values = {"outcome": result.outcome, "reply": to_json(reply), "follows": follows, "finished_at": time.time()}
-    connection.execute(turns.update().where(turns.c.id == turn.id), values)
+def closing_values(turn: Turn, result: Result, follows: int | None) -> dict[str, Any]:
+    # The trace holds text of documents that `document_ids` does not name, so it could not be guarded here.
+    reply = replace(result.reply, trace=Trace())
+    if not (turn.message.user and turn.message.place.channel == "api"):  # only a repeated request_id needs them
+        reply = replace(reply, passages=())
+    stored = to_json(replace(result, reply=reply))
+    return {
+        "outcome": result.outcome,
+        "language": reply.language,
+        "reply": stored.pop("reply"),
+        "result": stored,
+        "diverted": result.diverted,
+        "follows": follows,
+        "closed_at": time.time(),
+    }
 
 
 def in_conversation(place: Place) -> ColumnElement[bool]:
@@ -72,5 +131,5 @@ def in_conversation(place: Place) -> ColumnElement[bool]:
 
 
 def turn_of(row: Row[Any]) -> Turn:
-    result = Result(row.outcome, from_json(Reply, row.reply)) if row.outcome else None
-    return Turn(row.id, from_json(Message, row.message), result)
+    result = from_json(Result, {**row.result, "reply": row.reply}) if row.outcome else None
+    return Turn(row.id, from_json(Message, row.message), row.received_at, result)

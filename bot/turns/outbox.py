@@ -1,111 +1,133 @@
-"""Posts letters, each user's in order, and keeps at it through failures and restarts."""
+"""Posts letters, each recipient's in order, and keeps at it through failures and restarts."""
 
-import asyncio
 import logging
 import time
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, Select, select
 
+from agent.reply import Reply
+from agent.trace import Trace
 from agent.wording import say
+from bot.coordination.leases import LeaseLostError
+from bot.coordination.redis_link import RedisLink
+from bot.coordination.store import Store, from_json, to_json
+from bot.coordination.workers import Workers
+from bot.people.audit import note_shown
 from bot.turns.access import Access
-from bot.turns.lanes import Lanes
 from bot.turns.message import Channel, ChannelError, Letter, Place
-from bot.turns.store import Store, from_json, to_json
 from bot.turns.tables import outbox
+from index.catalog.database import upsert
 
 log = logging.getLogger(__name__)
 
+WORKERS = 32
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 30.0
 SHARED_PATIENCE_SECONDS = 5 * 60  # after that the asker gets it by direct message
-PRIVATE_PATIENCE_SECONDS = 3 * 24 * 3600
-
-
-@dataclass(frozen=True)
-class Entry:
-    id: int
-    letter: Letter
+PATIENCE_SECONDS = 3 * 24 * 3600
+_NOTICE_RANK = 3600  # replies go before notices, however many of those are waiting
 
 
 class Outbox:
-    def __init__(self, store: Store, channels: Mapping[str, Channel], access: Access) -> None:
+    def __init__(self, store: Store, redis: RedisLink, channels: Mapping[str, Channel], access: Access) -> None:
         self._store = store
         self._channels = channels
         self._access = access
-        self.lanes = Lanes()
+        self.workers = Workers(store, redis, outbox, self._deliver, WORKERS)
 
-    def send(self, entry: Entry, *, maybe_posted: bool = False) -> None:
-        self.lanes.add(entry.letter.user, lambda: self._deliver(entry, maybe_posted))
-
-    async def resume(self) -> None:
-        for entry in await self._store.run(_unsent, list(self._channels)):
-            self.send(entry, maybe_posted=True)
+    async def send(self, letter: Letter) -> bool:
+        """`put`, in a transaction of its own."""
+        is_new = await self._store.run(put, letter)
+        self.workers.wake()
+        return is_new
 
     async def failures(self, since: float) -> list[str]:
         """Why letters are stuck now, or were given up after that time."""
-        return await self._store.run(_failures, since)
+        recent = outbox.c.failed_at.is_not(None) & (outbox.c.closed_at.is_(None) | (outbox.c.failed_at > since))
+        query = select(outbox.c.error).where(recent).distinct()
+        return await self._store.run(lambda connection: list(connection.scalars(query)))
 
-    async def _deliver(self, entry: Entry, maybe_posted: bool) -> None:
-        error = await self._keep_trying(entry, maybe_posted)
-        if fallback := await self._store.insist(_close, entry, error):
-            await self._deliver(fallback, maybe_posted=False)
-
-    async def _keep_trying(self, entry: Entry, maybe_posted: bool) -> str | None:
-        """Returns the last error if it gave up."""
-        letter, pause = entry.letter, FIRST_PAUSE_SECONDS
-        deadline = time.monotonic() + (PRIVATE_PATIENCE_SECONDS if letter.place.private else SHARED_PATIENCE_SECONDS)
-        while error := await self._try(letter, maybe_posted):
-            if error.permanent or time.monotonic() > deadline:
-                log.error("Gave up posting %s to %s: %s", letter.request_id, letter.place.conversation, error)
-                return str(error)
-            if error.retry_after is None:
-                log.warning("Could not post %s (%s); trying again in %.0f s.", letter.request_id, error, pause)
-                await self._store.insist(_note_error, entry, str(error))
-                await asyncio.sleep(pause)
-                maybe_posted, pause = True, min(2 * pause, LONGEST_PAUSE_SECONDS)
-            else:
-                await asyncio.sleep(error.retry_after)
-        return None
-
-    async def _try(self, letter: Letter, maybe_posted: bool) -> ChannelError | None:
+    async def _deliver(self, row: Row[Any]) -> None:
+        """The row's count of attempts is the record of the intent: it was committed before this began."""
+        letter, maybe_posted = from_json(Letter, row.letter), row.attempts - 1 > row.unposted
         try:
-            reply = await self._access.checked(letter.reply, letter.user, letter.place)
-            await self._channels[letter.place.channel].post(replace(letter, reply=reply), maybe_posted=maybe_posted)
+            shown, receipts = await self._post(row.id, letter, maybe_posted)
+        except LeaseLostError:
+            raise
         except ChannelError as error:
-            return error
+            await self._store.insist(self._note_failure, row, letter, error)
         except Exception as error:
             log.exception("Posting %s failed unexpectedly.", letter.request_id)
-            return ChannelError(type(error).__name__)
-        return None
+            await self._store.insist(self._note_failure, row, letter, ChannelError(type(error).__name__))
+        else:
+            await self._store.insist(self._note_posted, row, letter, shown or maybe_posted, receipts)
+
+    async def _post(self, row_id: int, letter: Letter, maybe_posted: bool) -> tuple[bool, Sequence[str]]:
+        """Whether the letter's own text was shown, and the receipts."""
+        channel = self._channels[letter.place.channel]
+        if letter.retracts:
+            for receipt in letter.retracts:
+                await channel.retract(receipt)
+            return False, ()
+        reply = await self._access.checked(letter.reply, letter.user, letter.place)
+        if not (shown := reply is letter.reply):
+            if letter.is_notice:
+                return False, ()
+            letter = replace(letter, reply=reply, buttons=())
+        self.workers.leases.check(row_id)
+        return shown, await channel.post(letter, maybe_posted=maybe_posted)
+
+    def _note_posted(
+        self, connection: Connection, row: Row[Any], letter: Letter, shown: bool, receipts: Sequence[str]
+    ) -> None:
+        self._close(connection, row, error=None, failed_at=None, receipts=list(receipts))
+        if shown:
+            documents = letter.reply.document_ids if letter.is_notice else letter.reply.grounds
+            note_shown(connection, letter.user, documents, letter.place, row.id)
+
+    def _note_failure(self, connection: Connection, row: Row[Any], letter: Letter, error: ChannelError) -> None:
+        now, place = time.time(), letter.place
+        has_way_round = letter.user is not None and not place.private and not letter.is_notice
+        failure = {"error": str(error), "failed_at": now}
+        if error.permanent or now - row.created_at > (SHARED_PATIENCE_SECONDS if has_way_round else PATIENCE_SECONDS):
+            log.error("Gave up posting %s to %s: %s", letter.request_id, place.conversation or letter.user, error)
+            self._close(connection, row, **failure)
+            if has_way_round:
+                body = f"{say('sent_privately', letter.reply.language)}\n\n{letter.reply.body}"
+                put(connection, replace(letter, place=Place(place.channel), reply=replace(letter.reply, body=body)))
+        elif error.retry_after is not None:
+            self.workers.leases.release(connection, row.id, pause=error.retry_after, unposted=row.unposted + 1)
+        else:
+            pause = min(FIRST_PAUSE_SECONDS * 2 ** min(row.attempts - 1, 16), LONGEST_PAUSE_SECONDS)
+            log.warning("Could not post %s (%s); trying again in %.0f s.", letter.request_id, error, pause)
+            self.workers.leases.release(connection, row.id, pause=pause, **failure)
+
+    def _close(self, connection: Connection, row: Row[Any], **values: object) -> None:
+        self.workers.leases.release(connection, row.id, closed_at=time.time(), letter=None, **values)  # type: ignore[arg-type]
 
 
-def put(connection: Connection, letter: Letter) -> Entry:
-    """Store a letter in the transaction that gave rise to it; `Outbox.send` it once that is committed."""
-    letter = replace(letter, reply=replace(letter.reply, passages=()))
-    row = {"channel": letter.place.channel, "user": letter.user, "letter": to_json(letter), "created_at": time.time()}
-    return Entry(connection.execute(outbox.insert().returning(outbox.c.id), row).scalar_one(), letter)
+def put(connection: Connection, letter: Letter) -> bool:
+    """Queues a letter in the transaction that gave rise to it. False if the same one was queued before."""
+    place, now = letter.place, time.time()
+    recipient = letter.user or f"{place.channel}:{place.conversation}"
+    row = {
+        "key": f"{letter.request_id} {recipient} {place.conversation or ''}",
+        "lane": f"notices {recipient}" if letter.is_notice else recipient,  # a stuck notice holds up no reply
+        "channel": place.channel,
+        "rank": now + _NOTICE_RANK * letter.is_notice,
+        "user": letter.user,
+        "letter": to_json(replace(letter, reply=replace(letter.reply, passages=(), trace=Trace()))),
+        "created_at": now,
+    }
+    insert = upsert(connection.engine, outbox).on_conflict_do_nothing().returning(outbox.c.id)
+    return connection.scalar(insert, row) is not None
 
 
-def _unsent(connection: Connection, channels: Collection[str]) -> list[Entry]:
-    query = select(outbox).where(outbox.c.closed_at.is_(None), outbox.c.channel.in_(channels)).order_by(outbox.c.id)
-    return [Entry(row.id, from_json(Letter, row.letter)) for row in connection.execute(query)]
-
-
-def _note_error(connection: Connection, entry: Entry, error: str) -> None:
-    connection.execute(outbox.update().where(outbox.c.id == entry.id), {"error": error})
-
-
-def _close(connection: Connection, entry: Entry, error: str | None) -> Entry | None:
-    """Returns the direct message that replaces a letter which a shared place would not take."""
-    connection.execute(outbox.update().where(outbox.c.id == entry.id), {"error": error, "closed_at": time.time()})
-    letter, reply = entry.letter, entry.letter.reply
-    if error is None or letter.place.private:
-        return None
-    explained = replace(reply, body=f"{say('sent_privately', reply.language)}\n\n{reply.body}")
-    return put(connection, replace(letter, place=Place(letter.place.channel), reply=explained))
-
-
-def _failures(connection: Connection, since: float) -> list[str]:
-    recent = outbox.c.closed_at.is_(None) | (outbox.c.closed_at > since)
-    return list(connection.scalars(select(outbox.c.error).where(recent, outbox.c.error.is_not(None)).distinct()))
+def retract(connection: Connection, letter_ids: Select[Any]) -> None:
+    """Queues the deletion of what was posted for these letters."""
+    for row in connection.execute(select(outbox).where(outbox.c.id.in_(letter_ids))).all():
+        if row.receipts:
+            nothing, place = Reply("chat", "en", ""), Place(row.channel, "retractions")
+            put(connection, Letter(f"retract-{row.id}", None, place, nothing, (), True, tuple(row.receipts)))

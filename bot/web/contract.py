@@ -14,7 +14,7 @@ from index.access import Filters
 
 MAX_HISTORY_MESSAGES, MAX_HISTORY_CHARACTERS = 200, 20_000
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 
 
 class _Body(BaseModel):
@@ -46,7 +46,7 @@ class Ask(_Body):
             request_id=self.request_id or uuid.uuid4().hex,
             user=self.user,
             place=Place(channel, self.conversation),
-            text=self.question,
+            text=self.question.replace("\0", ""),
             history=None if self.history is None else tuple(Said(said.role, said.text) for said in self.history),
             filters=Filters(filters.department, filters.type, filters.date),
         )
@@ -58,7 +58,10 @@ def reply_json(request_id: str, reply: Reply) -> dict[str, Any]:
         "action": reply.action,
         "text": reply.text,
         "options": list(reply.options),
-        "citations": [asdict(citation) for citation in reply.citations],
+        "citations": [
+            {"doc": cited.doc, "heading": cited.heading, "quote": cited.quote, "url": cited.url}
+            for cited in reply.citations
+        ],
         "passages": [asdict(passage) for passage in reply.passages],
         "llm_calls": reply.llm_calls,
     }

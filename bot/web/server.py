@@ -13,10 +13,10 @@ from pydantic import ValidationError
 from bot.web.contract import Ask, explain, reply_json
 
 if TYPE_CHECKING:
-    from bot.wiring import Footnote
+    from bot.footnote import Footnote
 
 MAX_BODY_BYTES = 1 << 20
-STATUS_BY_OUTCOME = {"limited": 429, "failed": 500}
+STATUS_BY_OUTCOME = {"limited": 429, "busy": 503, "failed": 500}
 
 _dumps = partial(json.dumps, ensure_ascii=False)
 
@@ -30,9 +30,10 @@ class WebServer:
         app = web.Application(client_max_size=MAX_BODY_BYTES)
         app.router.add_get("/healthz", self._healthz)
         app.router.add_get("/readyz", self._readyz)
+        app.router.add_get("/metrics", self._metrics)
         app.router.add_post("/slack/events", self._slack_events)
         app.router.add_post("/api/ask", self._api_ask)
-        app.router.add_post("/local/{command:ask|status|reindex}", self._local)
+        app.router.add_post("/local/{command}", self._local)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
 
     async def start(self, host: str, port: int) -> None:
@@ -57,11 +58,13 @@ class WebServer:
         progress = await self._footnote.library.progress()
         return web.json_response(asdict(progress), status=200 if progress.ready else 503)
 
-    async def _slack_events(self, request: web.Request) -> web.Response:
-        slack = (await self._running()).slack
-        if slack is None or not slack.takes_http:
+    async def _slack_events(self, request: web.Request) -> web.StreamResponse:
+        if not (handler := (await self._running()).handlers.get("/slack/events")):
             raise _error(web.HTTPNotFound, "Slack over HTTP is off. Set SLACK_BOT_TOKEN and SLACK_SIGNING_SECRET.")
-        return await slack.handle_http(request)
+        return await handler(request)
+
+    async def _metrics(self, request: web.Request) -> web.StreamResponse:
+        return await (await self._running()).handlers["/metrics"](request)
 
     async def _api_ask(self, request: web.Request) -> web.Response:
         if self._api_token is None:
@@ -69,11 +72,13 @@ class WebServer:
         _require(self._api_token, request)
         return await self._ask(request, "api")
 
-    async def _local(self, request: web.Request) -> web.Response:
+    async def _local(self, request: web.Request) -> web.StreamResponse:
         _require(self._local_secret, request)
         if request.match_info["command"] == "ask":
             return await self._ask(request, "cli")
         footnote = await self._running()
+        if handler := footnote.handlers.get(request.path):
+            return await handler(request)
         if request.match_info["command"] == "reindex":
             await footnote.library.reindex()
         return web.json_response(await footnote.status(), dumps=_dumps)
@@ -89,7 +94,7 @@ class WebServer:
             return web.json_response({"error": f"body: Send at most {MAX_BODY_BYTES} bytes"}, status=413)
         result = await (await self._running()).turns.ask(message)
         status = STATUS_BY_OUTCOME.get(result.outcome, 200)
-        headers = {"Retry-After": "60"} if status == 429 else None
+        headers = {"Retry-After": "60"} if status in (429, 503) else None
         body = reply_json(message.request_id, result.reply)
         return web.json_response(body, status=status, headers=headers, dumps=_dumps)
 

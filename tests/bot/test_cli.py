@@ -19,7 +19,7 @@ from bot.data_folder import DataFolder, ServiceAddress
 
 @pytest.fixture(autouse=True)
 def keep_pytests_logging(monkeypatch):
-    monkeypatch.setattr("bot.cli.terminal.start_logging", lambda **_: None)
+    monkeypatch.setattr("bot.logs.start_logging", lambda **_: None)
 
 
 @pytest.fixture

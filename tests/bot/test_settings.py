@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.settings import Settings, load_settings, variable
+from bot.settings.fields import Settings, variable
+from bot.settings.loading import load_settings
 from bot.setup_error import SetupError
 
 ROOT = Path(__file__).parents[2]

@@ -30,6 +30,11 @@ class Slack:
         self.users = defaultdict(dict)  # id: what users.info adds, such as is_restricted
         self.channels = defaultdict(dict)
         self.groups = {}  # id: members
+        self.members = defaultdict(list)  # channel id: users
+        self.dialogs = []  # the views that were opened
+        self.homes = {}  # user id: view
+        self.response = None  # what the latest acknowledgement carried
+        self.scopes = rules.manifest_scopes()
         self.messages = []  # everyone's, in order
         self.calls = []  # (method, arguments)
         # method: what its next calls meet. An error code, 429, "bad gateway", or "lost reply" after taking effect.
@@ -76,18 +81,21 @@ class Slack:
         try:
             async with asyncio.timeout(wait):
                 if self.events_url:
-                    return (await self.send_http(payload, retry))[0] == 200
+                    status, text = await self.send_http(payload, retry)
+                    self.response = json.loads(text or "null") if status == 200 else None
+                    return status == 200
                 return await self._send_over_socket(payload, retry)
         except TimeoutError:
             return False
 
     async def send_http(self, payload, retry=0, secret=SIGNING_SECRET, age=0):
-        is_click = payload["type"] == "block_actions"
-        body = urlencode({"payload": json.dumps(payload)}) if is_click else json.dumps(payload)
+        kind, body = _kind_of(payload), json.dumps(payload)
+        if is_form := kind != "events_api":
+            body = urlencode(payload if kind == "slash_commands" else {"payload": body})
         timestamp = str(int(time.time() - age))
         signature = hmac.new(secret.encode(), f"v0:{timestamp}:{body}".encode(), hashlib.sha256).hexdigest()
         headers = {
-            "Content-Type": "application/x-www-form-urlencoded" if is_click else "application/json",
+            "Content-Type": "application/x-www-form-urlencoded" if is_form else "application/json",
             "X-Slack-Request-Timestamp": timestamp,
             "X-Slack-Signature": f"v0={signature}",
             **({"X-Slack-Retry-Num": str(retry), "X-Slack-Retry-Reason": "http_timeout"} if retry else {}),
@@ -112,9 +120,9 @@ class Slack:
     async def _send_over_socket(self, payload, retry):
         envelope = {
             "envelope_id": uuid.uuid4().hex,
-            "type": "interactive" if payload["type"] == "block_actions" else "events_api",
+            "type": _kind_of(payload),
             "payload": payload,
-            "accepts_response_payload": False,
+            "accepts_response_payload": _kind_of(payload) != "events_api",
             "retry_attempt": retry,
             "retry_reason": "timeout" if retry else "",
         }
@@ -138,6 +146,7 @@ class Slack:
             if frame.type is aiohttp.WSMsgType.PING and self.answers_pings:
                 await socket.pong(frame.data)
             elif frame.type is aiohttp.WSMsgType.TEXT:
+                self.response = frame.json().get("payload")
                 self._acks[frame.json()["envelope_id"]].set()
         return socket
 
@@ -158,7 +167,8 @@ class Slack:
         result = perform(arguments) if fault in (None, "lost reply") else fault
         if fault == "lost reply":
             request.transport.abort()
-        return web.json_response({"ok": False, "error": result} if isinstance(result, str) else {"ok": True, **result})
+        reply = {"ok": False, "error": result} if isinstance(result, str) else {"ok": True, **result}
+        return web.json_response(reply, headers={"X-OAuth-Scopes": ",".join(self.scopes)})
 
     def _is_too_frequent(self, method, arguments):
         now = time.monotonic()
@@ -179,6 +189,32 @@ class Slack:
 
     def _users_info(self, arguments):
         return {"user": {"id": arguments["user"], "team_id": TEAM, **self.users[arguments["user"]]}}
+
+    def _users_list(self, _):
+        return {"members": [self._users_info({"user": user})["user"] for user in self.users]}
+
+    def _conversations_members(self, arguments):
+        return {"members": self.members[arguments["channel"]]}
+
+    def _views_open(self, arguments):
+        self.dialogs.append(arguments["view"])
+        return self._checked_view(arguments["view"])
+
+    def _views_publish(self, arguments):
+        self.homes[arguments["user_id"]] = arguments["view"]
+        return self._checked_view(arguments["view"])
+
+    def _checked_view(self, view):
+        if not rules.is_valid_view(view):
+            self.violations.append(f"invalid view: {view}")
+            return "invalid_arguments"
+        return {"view": view}
+
+    def _chat_delete(self, arguments):
+        found = [
+            post for post in self.posts() if (post["channel"], post["ts"]) == (arguments["channel"], arguments["ts"])
+        ]
+        return (self.messages.remove(found[0]) or {}) if found else "message_not_found"
 
     def _usergroups_list(self, arguments):
         with_users = arguments.get("include_users") in ("1", "true")
@@ -212,7 +248,8 @@ class Slack:
     def _reactions_add(self, arguments):
         return {} if any(message["ts"] == arguments["timestamp"] for message in self.messages) else "message_not_found"
 
-    def _chat_postEphemeral(self, _):
+    def _chat_postEphemeral(self, arguments):
+        self.violations += filter(None, (rules.refusal(arguments), rules.notifies(arguments)))
         return {"message_ts": payloads.new_ts()}
 
     def _chat_postMessage(self, arguments):
@@ -226,6 +263,12 @@ class Slack:
             del post["metadata"]
         self.messages.append(post | {"type": "message", "user": BOT_USER, "bot_id": BOT_ID, "ts": payloads.new_ts()})
         return {"channel": post["channel"], "ts": self.messages[-1]["ts"]}
+
+
+def _kind_of(payload):
+    if "command" in payload:
+        return "slash_commands"
+    return "interactive" if payload["type"] in ("block_actions", "view_submission") else "events_api"
 
 
 async def until(condition, seconds=10):

@@ -43,6 +43,8 @@ def events_for(written):
 def click(user, post, label):
     buttons = [button for block in post["blocks"] if block["type"] == "actions" for button in block["elements"]]
     (button,) = (button for button in buttons if button["text"]["text"] == label)
+    if post["type"] == "home":
+        return _interaction("block_actions", user) | {"view": post, "actions": [button]}
     return {
         "type": "block_actions",
         "team": {"id": TEAM},
@@ -53,3 +55,31 @@ def click(user, post, label):
         "trigger_id": new_ts(),
         "actions": [button | {"block_id": "b1", "action_ts": new_ts()}],
     }
+
+
+def submission(user, view, **typed):
+    """A dialog is submitted. Fields that are not named keep what they were opened with."""
+    values = {}
+    for block in (block for block in view["blocks"] if block["type"] == "input"):
+        name, element = block["block_id"], block["element"]
+        if element["type"] == "static_select":
+            chosen = (option for option in element["options"] if option["value"] == typed[name])
+            state = {"selected_option": next(chosen) if name in typed else element.get("initial_option")}
+        else:
+            state = {"value": typed.get(name, element.get("initial_value")) or None}
+        assert block["optional"] or any(state.values()), f"Slack would not let {name} stay empty"
+        values[name] = {element["action_id"]: {"type": element["type"], **state}}
+    return _interaction("view_submission", user) | {"view": view | {"id": "V1", "state": {"values": values}}}
+
+
+def command(user, text, channel="C1"):
+    ids = {"team_id": TEAM, "user_id": user, "channel_id": channel, "trigger_id": new_ts()}
+    return {"command": "/footnote", "text": text, **ids}
+
+
+def home_opened(user):
+    return envelope({"type": "app_home_opened", "user": user, "channel": "D" + user[1:], "tab": "home"})
+
+
+def _interaction(kind, user):
+    return {"type": kind, "team": {"id": TEAM}, "user": {"id": user, "team_id": TEAM}, "trigger_id": new_ts()}

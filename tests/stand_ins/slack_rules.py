@@ -1,8 +1,13 @@
 """What Slack refuses in a posted message, and what in one notifies people."""
 
 import re
+from functools import cache
+from pathlib import Path
+
+import yaml
 
 CALLS_PER_MINUTE = {
+    "chat.delete": 50,
     "chat.postEphemeral": 100,
     "conversations.history": 50,
     "conversations.info": 50,
@@ -11,6 +16,9 @@ CALLS_PER_MINUTE = {
     "reactions.add": 50,
     "usergroups.list": 20,
     "users.info": 100,
+    "users.list": 20,
+    "views.open": 100,
+    "views.publish": 100,
 }
 
 
@@ -26,6 +34,25 @@ def refusal(message):
     if sum(len(text["text"]) for text in _texts(blocks)) > 13_000:
         return "msg_blocks_too_long"
     return None
+
+
+def is_valid_view(view):
+    labels = [view[key]["text"] for key in ("title", "submit", "close") if key in view]
+    inputs = [block for block in view["blocks"] if block["type"] == "input"]
+    return (
+        (view["type"] == "home" or "title" in view)
+        and all(1 <= len(label) <= 24 for label in labels)
+        and len(view["blocks"]) <= 100
+        and all(_is_valid(block) for block in view["blocks"] if block not in inputs)
+        and (not inputs or "submit" in view)
+        and len(view.get("private_metadata", "")) <= 3000
+    )
+
+
+@cache
+def manifest_scopes():
+    manifest = yaml.safe_load((Path(__file__).parents[2] / "deploy/slack-manifest.yaml").read_text())
+    return tuple(manifest["oauth_config"]["scopes"]["bot"])
 
 
 def notifies(message):
@@ -44,13 +71,17 @@ def unfurls(message):
 def _is_valid(block):
     if block["type"] == "section":
         return 1 <= len(block["text"]["text"]) <= 3000
+    if block["type"] == "header":
+        return 1 <= len(block["text"]["text"]) <= 150
     elements = block.get("elements", [])
     if block["type"] == "context":
         return 1 <= len(elements) <= 10 and all(1 <= len(element["text"]) <= 3000 for element in elements)
     return (
         block["type"] == "actions"
         and 1 <= len(elements) == len({button["action_id"] for button in elements}) <= 25
-        and all(1 <= len(button["text"]["text"]) <= 75 and len(button["value"]) <= 2000 for button in elements)
+        and all(
+            1 <= len(button["text"]["text"]) <= 75 and 1 <= len(button.get("value", "-")) <= 2000 for button in elements
+        )
     )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.settings import load_settings
+from bot.settings.loading import load_settings
 from bot.setup_error import SetupError
 from bot.slack.api import SlackApi
 from bot.slack.tokens import try_tokens

@@ -1,0 +1,48 @@
+"""How long rows are kept, and whose they are. A table takes part by marking its columns."""
+
+import time
+
+from sqlalchemy import Column, Connection, Table, select, tuple_
+
+from index.catalog.database import metadata
+
+# Give these to a column as its `info`.
+EXPIRES = {"keeping": "expires"}  # a time; the row goes once that is older than FOOTNOTE_RETENTION_DAYS
+FORGETS = {"keeping": "forgets"}  # a user; the row goes when they say "forget me", or are erased
+ERASES = {"keeping": "erases"}  # a user; the row goes when an operator erases them
+BLANKS = {"keeping": "blanks"}  # a user; the row stays, and loses the name when an operator erases them
+
+_ROWS_PER_STEP = 500  # messages wait for the database meanwhile
+
+
+def expire_some(connection: Connection, days: float) -> bool:
+    """Whether there may be more."""
+    before = time.time() - days * 86400
+    return any(delete_older(connection, table, column, before) for table, column in _marked(EXPIRES))
+
+
+def delete_older(connection: Connection, table: Table, column: Column[float], before: float) -> bool:
+    """A step of it. Whether any row went."""
+    old = select(*table.primary_key).where(column < before).limit(_ROWS_PER_STEP).correlate(None)
+    return connection.execute(table.delete().where(tuple_(*table.primary_key).in_(old))).rowcount > 0
+
+
+def forget(connection: Connection, user: str) -> int:
+    """The user's conversations, memory and subscriptions. Returns the number of rows."""
+    return sum(connection.execute(table.delete().where(column == user)).rowcount for table, column in _marked(FORGETS))
+
+
+def erase(connection: Connection, user: str) -> int:
+    """Everything that names the user. Returns the number of rows."""
+    statements = [
+        *(table.delete().where(column == user) for table, column in _marked(ERASES)),
+        *(table.update().where(column == user).values({column: None}) for table, column in _marked(BLANKS)),
+    ]
+    return forget(connection, user) + sum(connection.execute(statement).rowcount for statement in statements)
+
+
+def _marked(mark: dict[str, str]) -> list[tuple[Table, Column[float]]]:
+    import bot.tables  # noqa: F401  # so that no feature's table is overlooked
+
+    tables = reversed(metadata.sorted_tables)
+    return [(table, column) for table in tables for column in table.columns if column.info == mark]

@@ -1,0 +1,1 @@
+"""Settings, from the environment or from .env in the current folder."""
