@@ -1,9 +1,7 @@
 """The way into the index package: searches the documents, and keeps the catalog and both indexes in step."""
 
 import asyncio
-import contextlib
-import logging
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,33 +9,23 @@ from typing import Self
 from sqlalchemy import Engine
 
 from index.access import NO_FILTERS, Audience, Filters
-from index.breaker import cause_of
 from index.catalog.catalog import Catalog
 from index.catalog.records import Document, StoredPassage
-from index.ingestion.ingester import Ingester
+from index.ingestion import uploads
 from index.ingestion.report import Report, report
+from index.keeper import Keeper, Lead, Progress
 from index.models.choice import ModelChoice
+from index.probing import Prober
 from index.search import lookup
 from index.search.keywords import KeywordIndex
 from index.search.model_start import ModelStart
 from index.search.results import Query, Results
 from index.search.searcher import Searcher
-from index.search.upkeep import KeywordUpkeep, RightOfWay
+from index.search.upkeep import RightOfWay
 from index.search.view import View
-from index.sources.config import SourceConfig
+from index.sources.config import CHECKS, SourceConfig
 
-log = logging.getLogger(__name__)
-
-_POLL_SECONDS = 2  # for changes that another process made, such as an approval
-_RETRY_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class Progress:
-    ready: bool
-    indexing: int  # documents not yet in both indexes, or in the keyword index if vectors cannot be had
-    reading: bool  # some files, or changes to them, are not searchable yet
-    loading: bool = False  # all that is left to wait for now is the models; until then no vector counts as indexed
+__all__ = ["Lead", "Library", "Progress", "Status"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +44,7 @@ class Status:
 
 
 class Library:
-    """Only one process may have a folder open."""
+    """Only one process may have a folder open. Replicas share the engine's database, and each passes `lead`."""
 
     def __init__(
         self,
@@ -65,6 +53,7 @@ class Library:
         sources: Sequence[SourceConfig],
         models: ModelChoice,
         milvus_uri: str | None = None,
+        lead: Lead | None = None,
     ) -> None:
         self.catalog = Catalog(engine)
         self._engine = engine
@@ -72,22 +61,20 @@ class Library:
         self._choice = models
         self._milvus = milvus_uri or folder / "milvus.db"
         self._right_of_way = RightOfWay()
-        self._changed = (asyncio.Event(), asyncio.Event())
-        self._ingester = Ingester(engine, sources, self._wake)
-        self._watching = False
-        self._all_searchable = False
-        self._changes_made = self._changes_searchable = 0
+        self._sources = sources
+        self._lead = lead
 
     async def __aenter__(self) -> Self:
         state = await asyncio.to_thread(self.catalog.state)
         self._keywords = await asyncio.to_thread(KeywordIndex, self._folder / "tantivy", state)
-        self._keyword_upkeep = KeywordUpkeep(self.catalog, self._keywords, self._right_of_way)
         self._searcher = Searcher(self.catalog, self._keywords)
         self._models = ModelStart(self._engine, self._choice, self._milvus, self._searcher, self._right_of_way)
+        self._keeper = Keeper(self._engine, self._sources, self._keywords, self._models, self._right_of_way)
+        self._prober = Prober(self._engine, self._sources, self._keywords, self._models)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._ingester.close()
+        await self._keeper.intake.close()
         await self._models.close()
         self._searcher.close()
 
@@ -127,38 +114,53 @@ class Library:
     async def may_read(self, document_ids: Collection[int], audience: Audience) -> bool:
         return {document.id for document in await self.versions(document_ids, audience)} == set(document_ids)
 
-    async def refresh(self) -> None:
-        """One full pass, after which both indexes are current, unless `status` says why not."""
+    async def store_file(
+        self, source: str, path: str, data: bytes, *, readers: Sequence[str] | None = None, url: str | None = None
+    ) -> None:
+        """Adds or replaces a file in "console" or "checks", to be read shortly. Raises ValueError for an unfit one."""
+        await asyncio.to_thread(uploads.store, self._engine, source, path, data, readers, url)
+        self._keeper.intake.notice(source)
+
+    async def remove_file(self, source: str, path: str) -> None:
+        await asyncio.to_thread(uploads.remove, self._engine, source, path)
+        self._keeper.intake.notice(source)
+
+    async def stored_files(self, source: str) -> list[str]:
+        return await asyncio.to_thread(uploads.paths, self._engine, source)
+
+    async def refresh(self, ingest: bool = True) -> None:
+        """One full pass, after which both indexes are current, unless `status` says why not.
+
+        Without `ingest`, only this process's own indexes catch up with the catalog.
+        """
         self._models.begin()
-        await self._ingester.scan()
-        await self._catch_up_once()
+        if ingest:
+            await self._keeper.intake.scan()
+        await self._keeper.catch_up(with_server=ingest)
 
     async def keep_in_step(self) -> None:
         """Runs until cancelled."""
-        self._watching = True
-        self._models.begin()
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._ingester.watch())
-            tasks.create_task(self._models.retry())
-            for catch_up, changed in zip((self._catch_up_keywords, self._catch_up_vectors), self._changed, strict=True):
-                tasks.create_task(_follow(catch_up, changed))
+        await self._keeper.run(self._lead)
 
     async def reindex(self) -> None:
         """Replaces every entry of both indexes from the catalog, document by document, so answers go on."""
         await asyncio.to_thread(self.catalog.touch_all)
-        await self._catch_up_once()
+        await self._keeper.catch_up(with_server=self._lead is None)
 
     @property
     def is_reading(self) -> bool:
-        return not self._all_searchable or self._ingester.pending > 0 or self._changes_searchable < self._changes_made
+        return self._keeper.is_reading
 
     async def progress(self) -> Progress:
-        # Files leave this count by entering the catalog, so it is taken first.
-        unread = self._ingester.pending or int(self._watching and not self._ingester.first_pass_done)
-        behind = await asyncio.to_thread(self._documents_behind)
-        indexing = unread + behind or int(self._models.is_starting and self._watching)
-        ready = self._all_searchable or self._keywords.count() > 0
-        return Progress(ready, indexing, self.is_reading, self._models.is_starting and not unread)
+        return await self._keeper.progress()
+
+    async def probe(self) -> dict[str, str | None]:
+        """Each part's fault with its remedy, or None. A part that cannot be tried yet is left out."""
+        return await self._prober.probe()
+
+    async def lag(self) -> float:
+        """The seconds for which the keyword index has been behind the catalog without advancing."""
+        return await self._keeper.keyword_upkeep.lag()
 
     async def status(self) -> Status:
         """Loads no model."""
@@ -166,52 +168,17 @@ class Library:
         indexing = (await self.progress()).indexing
 
         def count() -> Status:
-            totals = self.catalog.totals()
+            totals, canaries = self.catalog.totals(), self.catalog.totals(CHECKS)
             position, vectors = self._models.vector_state() or (None, None)
             behind = 0 if position is None else self.catalog.count_changes(position)
-            counts = (totals.passages, self._keywords.count(), totals.excerpts, vectors)
-            return Status(report(self._engine), max(indexing, behind), *counts, self._models.problems)
+            return Status(
+                report=report(self._engine),
+                indexing=max(indexing, behind),
+                passages=totals.passages - canaries.passages,
+                keyword_passages=max(0, self._keywords.count() - canaries.passages),
+                excerpts=totals.excerpts - canaries.excerpts,
+                vector_excerpts=None if vectors is None else max(0, vectors - canaries.excerpts),
+                problems=self._models.problems,
+            )
 
         return await asyncio.to_thread(count)
-
-    def _documents_behind(self) -> int:
-        position = self._keywords.position
-        if upkeep := self._models.vector_upkeep:
-            position = min(position, upkeep.position)
-        elif self._models.is_starting:
-            position = 0
-        return self.catalog.count_changes(position)
-
-    async def _catch_up_once(self) -> None:
-        await self._catch_up_keywords()
-        try:
-            await self._catch_up_vectors()
-        except Exception as error:
-            log.warning("The vector index could not be updated (%s). Keyword search goes on.", cause_of(error))
-
-    async def _catch_up_keywords(self) -> None:
-        all_read, made = self._ingester.first_pass_done, self._changes_made
-        await self._keyword_upkeep.catch_up()
-        self._all_searchable, self._changes_searchable = all_read, made
-
-    async def _catch_up_vectors(self) -> None:
-        await self._models.wait()
-        if self._models.vector_upkeep:
-            await self._models.vector_upkeep.catch_up()
-
-    def _wake(self) -> None:
-        self._changes_made += 1
-        for changed in self._changed:
-            changed.set()
-
-
-async def _follow(catch_up: Callable[[], Awaitable[None]], changed: asyncio.Event) -> None:
-    while True:
-        changed.clear()
-        try:
-            await catch_up()
-        except Exception:
-            log.exception("An index could not be updated; trying again in %s seconds", _RETRY_SECONDS)
-            await asyncio.sleep(_RETRY_SECONDS)
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(changed.wait(), _POLL_SECONDS)

@@ -18,13 +18,13 @@ def write_files(folder, files):
 
 
 @asynccontextmanager
-async def open_library(folder, files=None, models=None, docs=None, milvus_uri=None):
+async def open_library(folder, files=None, models=None, docs=None, milvus_uri=None, database_url=None):
     """Writes the files into folder/docs, and indexes them into folder/catalog.db and folder/indexes."""
     docs = docs or folder / "docs"
     for path in (docs, folder / "indexes"):
         path.mkdir(parents=True, exist_ok=True)
     write_files(docs, files or {})
-    engine = open_database(f"sqlite:///{folder / 'catalog.db'}")
+    engine = open_database(database_url or f"sqlite:///{folder / 'catalog.db'}")
     sources = [SourceConfig(id="docs", url=str(docs))]
     try:
         async with Library(engine, folder / "indexes", sources, models or ModelChoice(), milvus_uri) as library:

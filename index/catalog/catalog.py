@@ -10,6 +10,7 @@ from index.access import Scope
 from index.catalog.encoding import decode_passage, decode_scope
 from index.catalog.records import CatalogState, Change, Document, StoredPassage
 from index.catalog.tables import catalog_state, documents, passages, versions
+from index.sources.config import CHECKS
 from index.splitting.passage import Passage
 
 _Row = Row[*tuple[Any, ...]]
@@ -44,7 +45,7 @@ class Catalog:
         self._engine = engine
 
     def state(self) -> CatalogState:
-        return CatalogState(*self._rows(select(catalog_state))[0])
+        return CatalogState(*self._rows(select(*catalog_state.c["id", "revision", "rebuilt_at", "copy"]))[0])
 
     def changes(self, after: int, limit: int) -> list[Change]:
         """The first `limit` documents that changed after that revision, oldest change first."""
@@ -91,13 +92,17 @@ class Catalog:
     def documents(self, ids: Collection[int] | None = None) -> list[Document]:
         """Live versions. A document has two while a replacement is coming."""
         query = select(*_DOCUMENT).join_from(documents, versions, _IS_LIVE_VERSION)
-        if ids is not None:
-            query = query.where(documents.c.id.in_(ids))
+        query = query.where(documents.c.source_id != CHECKS if ids is None else documents.c.id.in_(ids))
         return [_document(row) for row in self._rows(query.order_by(documents.c.id, versions.c.id))]
 
-    def totals(self) -> Totals:
+    def totals(self, source: str | None = None) -> Totals:
         sums = (func.coalesce(func.sum(count), 0) for count in (versions.c.passage_count, versions.c.excerpt_count))
-        return Totals(*self._rows(select(*sums).where(versions.c.live))[0])
+        query = select(*sums).where(versions.c.live)
+        if source:
+            query = query.where(
+                versions.c.document_id.in_(select(documents.c.id).where(documents.c.source_id == source))
+            )
+        return Totals(*self._rows(query)[0])
 
     def touch_all(self) -> None:
         """Gives every document a new revision, so that the indexes take them all in again."""

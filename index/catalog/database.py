@@ -10,7 +10,7 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from filelock import FileLock
-from sqlalchemy import Connection, Engine, MetaData, Table, create_engine, event, func, select
+from sqlalchemy import Connection, Engine, MetaData, Table, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 metadata = MetaData(
@@ -23,17 +23,36 @@ metadata = MetaData(
 )
 
 _MIGRATION_LOCK = 0x466F6F74
+_POSTGRES_POOL = {"pool_size": 20, "max_overflow": 5, "pool_timeout": 10, "pool_pre_ping": True}
+# Without these, a call to a server that has vanished waits for many minutes. The URL can set others.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": "5",
+    "tcp_user_timeout": "15000",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+}
 
 
 def open_database(url: str) -> Engine:
-    engine = create_engine(url, json_serializer=partial(json.dumps, ensure_ascii=False), hide_parameters=True)
-    if engine.dialect.name == "sqlite":
-        event.listen(engine, "connect", _configure_sqlite)
+    engine = _engine(url)
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     with _migration(engine) as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
+    return engine
+
+
+def _engine(address: str) -> Engine:
+    url = make_url(address)
+    create = partial(create_engine, json_serializer=partial(json.dumps, ensure_ascii=False), hide_parameters=True)
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        query = {**_POSTGRES_TIMEOUTS, **url.query}
+        return create(url.set(drivername="postgresql+psycopg", query=query), **_POSTGRES_POOL)
+    engine = create(url)
+    if engine.dialect.name == "sqlite":
+        event.listen(engine, "connect", _configure_sqlite)
     return engine
 
 

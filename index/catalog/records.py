@@ -46,3 +46,4 @@ class CatalogState:
     id: str  # tells this catalog from another one, so that no index is used with the wrong one
     revision: int  # rises with every change to a document
     rebuilt_at: int  # index entries older than this revision are leftovers
+    copy: str = ""  # tells a restored backup from the database that it was taken of

@@ -23,6 +23,9 @@ catalog_state = Table(
     Column("id", Text, primary_key=True),
     Column("revision", BigInteger, nullable=False),
     Column("rebuilt_at", BigInteger, nullable=False),
+    Column("copy", Text, nullable=False),  # differs in each copy of the database, whose revisions go their own way
+    Column("stored_changes", BigInteger, nullable=False),
+    Column("first_pass_done", Boolean, nullable=False),
 )
 
 sources = Table(
@@ -42,7 +45,7 @@ documents = Table(
     Column("source_id", ForeignKey("sources.id"), nullable=False),
     Column("path", Text, nullable=False),
     Column("revision", BigInteger, unique=True),
-    Column("status", Text, nullable=False),
+    Column("status", Text, nullable=False, index=True),
     Column("reason", Text),  # why it does not answer, or answers from an earlier version
     Column("stamp", Text),  # changes whenever the file may have changed
     Column("content_hash", Text, index=True),
@@ -52,6 +55,12 @@ documents = Table(
     Column("reading", JSON, nullable=False),  # what reading it found
     Column("restrictions", JSON, nullable=False),
     Column("approved", Text),  # the finding of personal records that an operator has accepted
+    Column("edits", JSON, nullable=False),  # the properties set in the console
+    Column("withdrawn_at", Double),
+    # Derived from the above, for listings.
+    Column("version_id", Integer),
+    Column("readers", Text, nullable=False, index=True),
+    Column("has_problem", Boolean, nullable=False),
     UniqueConstraint("source_id", "path"),
     sqlite_autoincrement=True,
 )
@@ -94,6 +103,19 @@ marks = Table(
     metadata,
     Column("mark", Text, primary_key=True),
     Column("document_id", ForeignKey("documents.id"), primary_key=True, index=True),
+)
+
+stored_files = Table(
+    "stored_files",
+    metadata,
+    Column("source_id", Text, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("modified_on", Date, nullable=False),
+    Column("readers", JSON),
+    Column("url", Text),
+    Column("data", LargeBinary, nullable=False),
 )
 
 vectors = Table(

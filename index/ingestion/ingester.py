@@ -14,8 +14,11 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Engine
+from sqlalchemy import Engine, update
+from sqlalchemy.exc import OperationalError
 
+from index.breaker import cause_of
+from index.catalog.tables import catalog_state
 from index.ingestion.backlog import Backlog
 from index.ingestion.extract import Extract
 from index.ingestion.lineage import restricted_namesakes
@@ -25,27 +28,30 @@ from index.ingestion.recording import record
 from index.ingestion.sighting import time_to_settle
 from index.ingestion.survey import Surveyor, adopt
 from index.ingestion.writer import BATCH_SIZE
-from index.sources.config import SourceConfig
+from index.sources.config import STORED_SOURCES, SourceConfig
 from index.sources.folder import FolderSource
 from index.sources.opening import POLL_SECONDS, open_source
+from index.sources.stored import stored_changes
 
 log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 RETRY_SECONDS = 5
 _IDLE_SECONDS = 60
+_STORED_POLL_SECONDS = 0.5
 _GATHER_SECONDS = 0.05
 _ROUNDS = 3  # a pass comes back this often to files that changed while they were read
 
 
 class Ingester:
     def __init__(self, engine: Engine, sources: Sequence[SourceConfig], on_change: Callable[[], None]) -> None:
+        sources = [*sources, *STORED_SOURCES.values()]
         if len({source.id for source in sources}) < len(sources):
             raise ValueError("two sources have the same id")
         self.first_pass_done = False
         self._engine = engine
         self._on_change = on_change
-        self._surveyors = {config.id: Surveyor(engine, config, open_source(config)) for config in sources}
+        self._surveyors = {config.id: Surveyor(engine, config, open_source(engine, config)) for config in sources}
         self._due = {config.id: asyncio.Event() for config in sources}
         self._surveyed = {config.id: asyncio.Event() for config in sources}  # all its changes are in the backlog
         self._backlog = Backlog()
@@ -76,7 +82,7 @@ class Ingester:
         """Runs until cancelled."""
         await _persist(self._adopt)
         following = [partial(loop, source) for source in self._surveyors for loop in (self._poll, self._listen)]
-        async with _running([partial(_persist, loop) for loop in following]):
+        async with _running([partial(_persist, loop) for loop in (*following, self._listen_for_stored)]):
             with suppress(TimeoutError):  # what is restricted anywhere should be known before anything is read
                 await asyncio.wait_for(self._all_surveyed(), RETRY_SECONDS)
             async with _running([partial(_persist, loop) for loop in self._reading_loops()]):
@@ -86,6 +92,10 @@ class Ingester:
                         await self._backlog.drained.wait()
                     await _persist(self._note_drained)
                     await asyncio.sleep(RETRY_SECONDS)
+
+    def notice(self, source: str) -> None:
+        """Something in the source has changed."""
+        self._due[source].set()
 
     async def close(self) -> None:
         """Cancel `watch` first."""
@@ -128,6 +138,16 @@ class Ingester:
                 await asyncio.sleep(_IDLE_SECONDS)
         finally:
             stop.set()
+
+    async def _listen_for_stored(self) -> None:
+        """Any replica may store a file."""
+        seen = None
+        while True:
+            if (changes := await self._in_thread(stored_changes, self._engine)) != seen:
+                seen = changes
+                for source in STORED_SOURCES:
+                    self.notice(source)
+            await asyncio.sleep(_STORED_POLL_SECONDS)
 
     def _reading_loops(self) -> list[Callable[[], Awaitable[None]]]:
         return [self._commit, *(partial(self._read, reader, large) for reader, large in self._readers.items())]
@@ -190,8 +210,13 @@ class Ingester:
         for surveyor in self._surveyors.values():
             await self._in_thread(surveyor.note_indexed)
         if not self.first_pass_done:
+            await self._in_thread(self._tell_followers)
             self.first_pass_done = True
             self._on_change()
+
+    def _tell_followers(self) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(update(catalog_state).values(first_pass_done=True))
 
     async def _in_thread(self, function: Callable[..., _T], *arguments: object) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
@@ -213,9 +238,12 @@ def _from_thread(callback: Callable[[], None]) -> Callable[[], object]:
 
 
 async def _persist(work: Callable[[], Awaitable[None]]) -> None:
+    logged = None
     while True:
         try:
             return await work()
-        except Exception:
-            log.exception("Ingestion failed, and tries again in %s seconds", RETRY_SECONDS)
+        except Exception as error:
+            if logged != (logged := cause_of(error)):
+                is_outage = isinstance(error, OperationalError)
+                log.error("Ingestion failed (%s), and is tried again", logged, exc_info=not is_outage)
             await asyncio.sleep(RETRY_SECONDS)

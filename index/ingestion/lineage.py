@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select
 from index.catalog.tables import documents, marks
 from index.ingestion.entry import Entry
 from index.ingestion.restrictions import Rule
+from index.sources.config import CHECKS
 from index.sources.listing import name_of
 
 MOVE_SECONDS = 600  # a document that is back within this time is the same one, with its history
@@ -23,7 +24,7 @@ _COUNTS = _BEARERS.with_only_columns(marks.c.mark, func.count(), func.max(marks.
 def update_marks(connection: Connection, entry: Entry) -> None:
     stored = set(connection.scalars(_MARKS_OF, {"document": entry.id}))
     wanted: set[str] = set()
-    if entry.restrictions.rules:
+    if entry.rules_for_copies and entry.source_id != CHECKS:
         wanted = {_name_mark(entry.path), *entry.reading.sketch, *(mark for mark in stored if mark.startswith(_BYTES))}
         if entry.content_hash:
             wanted.add(_BYTES + entry.content_hash)
@@ -38,7 +39,7 @@ def moved_from(connection: Connection, entry: Entry, content_hash: str) -> Entry
     just_gone = documents.c.gone_at > time.time() - MOVE_SECONDS
     return max(
         Entry.load(connection, (documents.c.content_hash == content_hash) & just_gone),
-        key=lambda gone: (name_of(gone.path) == name_of(entry.path), gone.gone_at, bool(gone.restrictions.rules)),
+        key=lambda gone: (name_of(gone.path) == name_of(entry.path), gone.gone_at, bool(gone.rules_for_copies)),
         default=None,
     )
 
@@ -87,7 +88,7 @@ def inherited_rules(
         return not (is_edit or first_indexing) and 2 * len(shared) > larger
 
     others = Entry.load(connection, documents.c.id.in_(namesakes.union(*bearers.values()) - {entry.id}))
-    return [rule for other in others if is_origin(other) for rule in other.restrictions.rules]
+    return [rule for other in others if is_origin(other) for rule in other.rules_for_copies]
 
 
 def _bearers(connection: Connection, wanted: list[str]) -> dict[str, set[int]]:

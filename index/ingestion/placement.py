@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from index.ingestion.properties import Properties
+from index.ingestion.properties import Properties, Readers
 from index.ingestion.restrictions import Rule
 from index.sources.config import SourceConfig, explain
 from index.sources.listing import Selection, folders_above, name_of
@@ -64,11 +64,11 @@ class Placer:
                 self._node(folder).faults[origin] = f"{path}: {error}"
                 self.problems.append(f"{path}: {error}. Its folder is withheld")
 
-    def place(self, path: str, url: str | None) -> Placement:
+    def place(self, path: str, url: str | None, readers: Readers | None = None) -> Placement:
         steps = (step for step in map(_spelling, [*folders_above(path), path]) if step in self._nodes)
-        return self._combine(tuple(steps), url)
+        return self._combine(tuple(steps), url, readers)
 
-    def _combined(self, steps: tuple[str, ...], url: str | None) -> Placement:
+    def _combined(self, steps: tuple[str, ...], url: str | None, own_readers: Readers | None) -> Placement:
         nodes = [self._nodes[step] for step in steps]
         properties = Properties(url=url)
         readers = self._config.readers
@@ -77,6 +77,8 @@ class Placer:
             properties = properties.overridden_by(settings)
             if settings.readers is not None:
                 rules.append(Rule(origin, settings.readers))
+        if own_readers is not None:
+            rules.append(Rule("its upload", own_readers))
         return Placement(
             properties=properties,
             rules=tuple(rules),

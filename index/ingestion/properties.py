@@ -17,6 +17,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)(日
 _PERSON_OR_GROUP = re.compile(r"\b(slack|feishu|group)[\w-]*:\w")
 _OTHER_WORDS = {"header", "headers", "leader", "leaders", "render", "renders", "loaders", "threads", "readme", "reads"}
 _ACCESS_KEY = re.compile(r"read|access|allow|permi|restrict|visib|audience|^viewers?$|^acl$|读者|可见|权限")
+_LIST_OF_NAMES = 'must be a list of names, like ["slack:U123"]'
 _DECISIVE = {"readers", "effective", "expires"}  # to ignore a faulty one would be a leak or a wrong answer
 
 
@@ -58,9 +59,11 @@ class Properties(BaseModel):
     @field_validator("readers", mode="before")
     @classmethod
     def _names(cls, value: object) -> object:
+        if value is None:
+            return None
         names = [value] if isinstance(value, str) else value
         if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
-            raise ValueError('must be a list of names, like ["slack:U123"]')
+            raise ValueError(_LIST_OF_NAMES)
         return sorted({part.strip() for name in names for part in re.split("[,，;、]", name)} - {""})
 
     @property
@@ -82,6 +85,8 @@ def from_front_matter(front_matter: Mapping[str, object]) -> tuple[Properties, l
             raise UnreadableError(Cause.BAD_PROPERTIES, f"front matter has {key!r}; only a top-level 'readers' counts")
         if (name := str(key).lower().replace("-", "_")) in Properties.model_fields:
             known[name] = value
+    if known.get("readers", ()) is None:
+        raise UnreadableError(Cause.BAD_PROPERTIES, f"front matter: readers: {_LIST_OF_NAMES}")
     if isinstance(groups := known.get("applies_to"), Mapping):
         del known["applies_to"]
         known |= {key: groups[key] for key in ("country", "office", "role") if key in groups}

@@ -101,6 +101,8 @@ def _change_places(writer: Writer, original: Entry, arrival: Entry) -> Entry:
         id=original.id,
         reading=original.reading,
         approved=original.approved,
+        edits=original.edits.overridden_by(arrival.edits),
+        withdrawn_at=original.withdrawn_at or arrival.withdrawn_at,
         restrictions=original.restrictions.inheriting(arrival.restrictions.rules),
     )
 

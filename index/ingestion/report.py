@@ -10,8 +10,9 @@ from sqlalchemy import Engine, Row, select
 from index.catalog.tables import documents, sources
 from index.ingestion.entry import Status
 from index.ingestion.restrictions import Restrictions
+from index.sources.config import CHECKS
 
-ProblemKind = Literal["skipped", "withheld", "held", "stale", "warning", "restriction kept"]
+ProblemKind = Literal["skipped", "withheld", "held", "withdrawn", "stale", "warning", "restriction kept"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Report:
 
 def report(engine: Engine) -> Report:
     columns = documents.c["source_id", "path", "status", "reason", "stale_since", "restrictions"]
-    query = select(*columns, documents.c.reading["warnings"].label("warnings")).where(documents.c.gone_at.is_(None))
+    query = select(*columns, documents.c.reading["warnings"].label("warnings"))
+    query = query.where(documents.c.gone_at.is_(None), documents.c.source_id != CHECKS)
     statuses: Counter[str] = Counter()
     restricted = 0
     problems: list[Problem] = []

@@ -17,6 +17,7 @@ class Memory(BaseModel, frozen=True):
     identity: str | None = None
     mounts: tuple[str, ...] = ()
     rule_files: dict[str, RuleText] = {}
+    looks_unmounted: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,12 @@ def sight(source: Source, known: Mapping[str, str | None], memory: Memory) -> Si
     return Sighting(
         files=listing.files,
         unseen={path: url for path, url in known.items() if path not in listing.files and not listing.reaches(path)},
-        memory=Memory(identity=identity, mounts=tuple(sorted(mounts)), rule_files=rule_files),
+        memory=Memory(
+            identity=identity,
+            mounts=tuple(sorted(mounts)),
+            rule_files=rule_files,
+            looks_unmounted=listing.looks_unmounted,
+        ),
         problems=(*outages, *listing.notes),
     )
 
@@ -64,10 +70,12 @@ def _list(source: Source, known: Mapping[str, str | None], memory: Memory) -> Li
         return Listing(unreachable={"": describe(error)})
     for mount in listing.empty_folders.intersection(memory.mounts) - listing.mounts:
         listing.unreachable[mount] = "the drive that was mounted here is gone"
-    if known and not (listing.files or listing.rule_files or listing.unreachable):
+        listing.looks_unmounted = True
+    if known and not (listing.files or listing.rule_files or listing.unreachable or listing.is_certain):
         last_file_deleted = len(known) == 1 and listing.identity is not None and listing.identity == memory.identity
         if not last_file_deleted:
             listing.unreachable[""] = "suddenly empty; if that is meant, add any file or remove the source"
+            listing.looks_unmounted = True
     return listing
 
 

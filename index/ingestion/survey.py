@@ -15,9 +15,10 @@ from index.ingestion.placement import Placement, Placer
 from index.ingestion.recording import is_due
 from index.ingestion.sighting import Memory, Sighting, sight
 from index.ingestion.writer import BATCH_SIZE, writing
-from index.sources.config import SourceConfig
+from index.sources.config import STORED_SOURCES, SourceConfig
 from index.sources.listing import File, Selection, Source
 
+_TRUST_SECONDS = 300  # then all is compared again: a leader that was deposed may have written late
 _IS_PRESENT = documents.c.gone_at.is_(None)
 _URL = documents.c.placement["properties"]["url"].as_string().label("url")
 
@@ -32,12 +33,15 @@ def adopt(engine: Engine, configs: Sequence[SourceConfig], on_change: Callable[[
         with engine.connect() as connection:
             paths = connection.scalars(select(documents.c.path).where(documents.c.source_id == source, _IS_PRESENT))
             leaving = dict.fromkeys(paths)
-        _update(engine, source, leaving, on_change)
+        place_documents(engine, source, leaving, on_change)
     fresh: dict[str, Any] = {"memory": {}, "indexed": False, "problems": []}
     with engine.begin() as connection:
         connection.execute(update(sources).where(sources.c.id.in_(former)).values(fresh))
         for source, url in locations.items():
-            insert = upsert(engine, sources).values(id=source, url=url, **fresh)
+            # Uploads come one by one, so even the first may be an edited copy of a restricted document.
+            insert = upsert(engine, sources).values(
+                fresh | {"id": source, "url": url, "indexed": source in STORED_SOURCES}
+            )
             connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_={"url": url}))
 
 
@@ -53,6 +57,7 @@ class Surveyor:
         self._placer = Placer(config, {}, (), ())
         self._indexed = False
         self._applied: Sighting | None = None
+        self._applied_at = 0.0
 
     def survey(self, on_change: Callable[[], object]) -> list[Job]:
         """The files that differ from what the catalog has read."""
@@ -61,19 +66,19 @@ class Surveyor:
             memory = Memory.model_validate(connection.scalar(select(sources.c.memory).where(self._is_source)))
             known = {row.path: row for row in connection.execute(query.where(self._mine, _IS_PRESENT))}
         sighting = sight(self.source, {path: row.url for path, row in known.items()}, memory)
-        if sighting != self._applied:
+        if sighting != self._applied or time.monotonic() > self._applied_at + _TRUST_SECONDS:
             self._applied = None
             self._files = {path: file for path, file in sighting.files.items() if self._selection.takes(path)}
             self._placer = self._placer_for(sighting)
             self._apply(sighting, on_change)
-            self._applied = sighting
+            self._applied, self._applied_at = sighting, time.monotonic()
         return [
             Job(
                 self.config.id,
                 path,
                 file,
                 not (row and row.content_hash),
-                bool(self._placer.place(path, file.url).rules),
+                bool(self._place(path).rules),
             )
             for path, file in self._files.items()
             if not (row := known.get(path)) or is_due(file, row.stamp)
@@ -95,31 +100,36 @@ class Surveyor:
             former = list(connection.scalars(restricted)) if sighting.memory.rule_files else []
         return Placer(self.config, sighting.memory.rule_files, [*sighting.files, *sighting.unseen], former)
 
+    def _place(self, path: str, url: str | None = None) -> Placement:
+        """`url` is the one remembered, for a file that cannot be seen."""
+        file = self._files.get(path)
+        return self._placer.place(path, file.url, file.readers) if file else self._placer.place(path, url)
+
     def _apply(self, sighting: Sighting, on_change: Callable[[], object]) -> None:
         urls = {path: url for path, url in sighting.unseen.items() if self._selection.takes(path)}
-        urls |= {path: file.url for path, file in self._files.items()}
+        urls |= dict.fromkeys(self._files)
         changes: dict[str, Placement | None] = {}
         query = select(documents.c.path, documents.c.gone_at, documents.c.placement).where(self._mine)
         with self._engine.connect() as connection:
             for row in connection.execute(query):
                 if row.path in urls:
-                    placement = self._placer.place(row.path, urls.pop(row.path))
+                    placement = self._place(row.path, urls.pop(row.path))
                     if row.gone_at is not None or row.placement != dump(placement):
                         changes[row.path] = placement
                 elif row.gone_at is None:
                     changes[row.path] = None
-        _update(self._engine, self.config.id, changes, on_change)
+        place_documents(self._engine, self.config.id, changes, on_change)
         for paths in _batches(list(urls), 4 * BATCH_SIZE):
             with writing(self._engine) as writer:
                 for path in paths:
-                    writer.add(self.config.id, path, self._placer.place(path, urls[path]))
+                    writer.add(self.config.id, path, self._place(path, urls[path]))
         values = {"memory": dump(sighting.memory), "problems": [*sighting.problems, *self._placer.problems]}
         with self._engine.begin() as connection:
             connection.execute(update(sources).where(self._is_source).values(values))
 
 
-def _update(
-    engine: Engine, source: str, changes: Mapping[str, Placement | None], on_change: Callable[[], object]
+def place_documents(
+    engine: Engine, source: str, changes: Mapping[str, Placement | None], on_change: Callable[[], object] = lambda: None
 ) -> None:
     """Gives each document its placement; one without has gone."""
     for paths in _batches(list(changes), BATCH_SIZE):
@@ -129,7 +139,7 @@ def _update(
                     if entry.gone_at is not None and entry.gone_at < time.time() - MOVE_SECONDS:
                         entry.reading, entry.content_hash, entry.approved = Reading(), None, None
                     entry.placement, entry.gone_at = placement, None
-                else:
+                elif entry.gone_at is None:
                     entry.gone_at, entry.stamp = time.time(), None
                     entry.reading.withdrawn, entry.reading.fault = True, None
                 writer.save(entry)

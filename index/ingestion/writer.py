@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, bindparam, insert, select, update
 
-from index.access import Scope
 from index.catalog.catalog import lock_catalog
 from index.catalog.encoding import encode_scope
 from index.catalog.tables import catalog_state, documents, passages, versions
@@ -93,15 +92,12 @@ class Writer:
         ids = {"document": entry.id, "current": current and current.id, "previous": previous and previous.id}
         rows = {row.id: row for row in self.connection.execute(_VERSIONS_IN_PLAY, ids)}
 
-        def properties_of(version: Version) -> Properties:
-            return entry.placement.properties.overridden_by(Properties.model_validate(rows[version.id].declared))
-
         live: dict[int, Properties] = {}
         if current and entry.state()[0] is Status.INDEXED:
-            live[current.id] = properties_of(current)
+            live[current.id] = entry.properties(rows[current.id].declared)
             starts = live[current.id].effective
             if previous and starts and starts > date.today():
-                earlier = properties_of(previous)
+                earlier = entry.properties(rows[previous.id].declared)
                 expires = min(earlier.expires or date.max, starts - timedelta(days=1))
                 live[previous.id] = earlier.model_copy(update={"effective": previous.effective, "expires": expires})
         changed = False
@@ -114,11 +110,9 @@ class Writer:
 
 
 def _derived(entry: Entry, properties: Properties) -> dict[str, Any]:
-    readers = tuple(rule.readers for rule in entry.restrictions.rules)
-    scope = Scope(readers, properties.department, properties.type, properties.effective, properties.expires)
     return {
         "live": True,
-        "scope": encode_scope(scope),
+        "scope": encode_scope(entry.scope(properties)),
         "url": properties.url,
         "applies_to": list(properties.concerns),
         "owner": properties.owner and storable(properties.owner),

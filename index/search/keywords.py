@@ -1,16 +1,22 @@
 """BM25 over whole passages, in Tantivy."""
 
+import logging
 import math
 import shutil
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import tantivy
 from tantivy import FieldType, Occur, Query
 
+from index.breaker import Breaker
 from index.catalog.records import CatalogState, Change, StoredPassage
 from index.search import terms
 from index.search.results import Word
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1  # raise it when the fields or the terms change: the index is then built anew
 _WEIGHTS = {"words": 1.0, "heading_words": 0.5, "characters": 0.3}
@@ -21,47 +27,71 @@ class KeywordIndex:
     """One thread may write while any number search."""
 
     def __init__(self, folder: Path, catalog: CatalogState) -> None:
-        path = folder / f"{catalog.id}-{FORMAT}"
+        self.breaker = Breaker("Writing to the keyword index", seconds=0)
+        self.position = 0  # the catalog revision reached
+        self.is_suspect = False
+        self._path = folder / f"{catalog.id}{catalog.copy}-{FORMAT}"
+        self._built_at = catalog.revision
+        self._writing = threading.Lock()
         try:
-            self._index = _open(path)
-            self.position = self._stored_position()  # the catalog revision reached
-            is_sound = self.position <= catalog.revision  # it is ahead of a database restored from a backup
+            with self._guarded():
+                self._index = _open(self._path)
+                self.position = _position(self._index)
         except ValueError:  # damaged
-            is_sound = False
-        if not is_sound:  # the catalog holds all that belongs in it
-            shutil.rmtree(path)
-            self._index, self.position = _open(path), 0
+            self._start_anew()
+        if self.position > catalog.revision:  # the database was restored from a backup
+            self._start_anew()
         for other in folder.iterdir():
-            if other != path:
+            if other != self._path:
                 shutil.rmtree(other, ignore_errors=True)
         self._schema = self._index.schema
 
-    def _stored_position(self) -> int:
-        """It is an entry of the index, so both are committed as one."""
-        searcher = self._index.searcher()
-        bookmark = Query.term_query(self._index.schema, "document", 0)
-        addresses = [address for _, address in searcher.search(bookmark, 1).hits]
-        return int(searcher.fast_field_values("revision", addresses)[0] or 0) if addresses else 0
+    @property
+    def is_built(self) -> bool:
+        """Whether it has caught up since it was opened, or found damaged."""
+        return self.position >= self._built_at
 
     def count(self) -> int:
         return max(0, self._index.searcher().num_docs - 1)
 
+    def check(self) -> None:
+        """Opens it from the disk again and searches it. Raises ValueError if it is damaged or gone."""
+        with self._writing, self._guarded():
+            if not (self._path / "meta.json").exists():
+                raise ValueError("its folder is gone")
+            on_disk = tantivy.Index.open(str(self._path))
+            if _position(on_disk) != self.position:
+                raise ValueError("its files are not the ones that were written")
+            on_disk.searcher().search(Query.boolean_query([(Occur.Should, self._term(f, "1")) for f in _WEIGHTS]), 1)
+
+    def mend(self) -> None:
+        """Empties it if it is damaged, or has failed: the catalog holds all that belongs in it."""
+        with suppress(ValueError):
+            self.check()
+        if self.is_suspect:
+            log.warning("The keyword index is damaged, and is built anew from the catalog")
+            with self._writing, self.breaker:
+                self._built_at = max(self._built_at, self.position)
+                self._start_anew()
+
     def apply(self, changes: Sequence[Change]) -> None:
-        with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
-            replaced = [0, *(change.document_id for change in changes)]
-            writer.delete_documents_by_query(Query.term_set_query(self._schema, "document", replaced))
-            for change in changes:
-                for stored in change.passages:
-                    writer.add_document(_entry(stored, change.revision))
-            writer.add_document(tantivy.Document(document=0, revision=changes[-1].revision))
-        self._index.reload()
-        self.position = changes[-1].revision
+        with self._writing, self.breaker:
+            with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
+                replaced = [0, *(change.document_id for change in changes)]
+                writer.delete_documents_by_query(Query.term_set_query(self._schema, "document", replaced))
+                for change in changes:
+                    for stored in change.passages:
+                        writer.add_document(_entry(stored, change.revision))
+                writer.add_document(tantivy.Document(document=0, revision=changes[-1].revision))
+            self._index.reload()
+            self.position = changes[-1].revision
 
     def drop_older_than(self, revision: int) -> None:
         older = Query.range_query(self._schema, "revision", FieldType.Integer, 0, revision, include_upper=False)
-        with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
-            writer.delete_documents_by_query(older)
-        self._index.reload()
+        with self._writing, self.breaker:
+            with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
+                writer.delete_documents_by_query(older)
+            self._index.reload()
 
     def search(
         self, text: str, barred_scopes: Collection[str], limit: int, must: str | None = None
@@ -85,8 +115,10 @@ class KeywordIndex:
             for name in ("words", "characters")
             for term in wanted[name]
         )
-        hits = searcher.search(self._within(Query.boolean_query(clauses), barred_scopes), limit, count=False).hits
-        ids = searcher.fast_field_values("passage", [address for _, address in hits])
+        query = self._within(Query.boolean_query(clauses), barred_scopes)
+        with self._guarded():
+            hits = searcher.search(query, limit, count=False).hits
+            ids = searcher.fast_field_values("passage", [address for _, address in hits])
         return {int(id_ or 0): score / math.sqrt(at_stake or 1) for id_, (score, _) in zip(ids, hits, strict=True)}
 
     def weigh(self, text: str, barred_scopes: Collection[str]) -> tuple[Word, ...]:
@@ -97,6 +129,21 @@ class KeywordIndex:
         }
         return tuple(Word(term, count, _rarity(count, searcher.num_docs)) for term, count in counts.items())
 
+    def _start_anew(self) -> None:
+        shutil.rmtree(self._path, ignore_errors=True)
+        self._index, self.position, self.is_suspect = _open(self._path), 0, False
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            # Tantivy meets some damage with a panic, which is no Exception and has no name to import.
+            if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
+                raise
+            self.is_suspect = True
+            raise ValueError(str(error)) from error
+
     def _term(self, name: str, term: str) -> Query:
         return Query.term_query(self._schema, name, term, "freq")
 
@@ -104,6 +151,13 @@ class KeywordIndex:
         if not barred_scopes:
             return query
         return query.and_must_not_match(Query.term_set_query(self._schema, "scope", list(barred_scopes)))
+
+
+def _position(index: tantivy.Index) -> int:
+    """It is an entry of the index, so both are committed as one."""
+    searcher = index.searcher()
+    addresses = [address for _, address in searcher.search(Query.term_query(index.schema, "document", 0), 1).hits]
+    return int(searcher.fast_field_values("revision", addresses)[0] or 0) if addresses else 0
 
 
 def _rarity(count: int, total: int) -> float:

@@ -6,17 +6,16 @@ import logging
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import Engine
 
-from index.breaker import Breaker, cause_of
+from index.breaker import cause_of
 from index.catalog.catalog import Catalog
 from index.catalog.vector_store import VectorStore
-from index.models.calibration import CalibratedEmbedder
 from index.models.choice import ModelChoice
 from index.models.loading import load_embedder, load_reranker
 from index.search.embeddings import Embeddings
@@ -27,12 +26,18 @@ if TYPE_CHECKING:
     from index.search.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
+_T = TypeVar("_T")
 
 _PATIENCE_SECONDS = 30  # long enough to load models from disk; a download is not waited for
-_FIRST_RETRY_SECONDS = 10  # a server that is started together with this one is soon up
-_LONGEST_RETRY_SECONDS = 300
-_EMBEDDER, _RERANKER, _MILVUS = "The embedding model", "The reranking model", "Milvus"
+_FIRST_RETRY_SECONDS = 5  # a server that is started together with this one is soon up
+_LONGEST_RETRY_SECONDS = 60
+_EMBEDDER, _RERANKER, _MILVUS = "embedder", "reranker", "milvus"
+_NAMES = {_EMBEDDER: "The embedding model", _RERANKER: "The reranking model", _MILVUS: "Milvus"}
 _MEANWHILE = "Keyword search goes on without it, and finds less."
+
+
+class UntestableError(Exception):
+    """The part is still starting, or waits for another."""
 
 
 class ModelStart:
@@ -42,13 +47,14 @@ class ModelStart:
         self, engine: Engine, choice: ModelChoice, milvus: Path | str, searcher: Searcher, right_of_way: RightOfWay
     ) -> None:
         self.vector_upkeep: VectorUpkeep | None = None
+        self.shares_milvus = not isinstance(milvus, Path)
+        self.not_loaded: dict[str, str] = {}  # the problem, by part
         self._catalog, self._store = Catalog(engine), VectorStore(engine)
         self._choice = choice
         self._milvus = milvus
         self._searcher = searcher
         self._right_of_way = right_of_way
-        self._embedder: CalibratedEmbedder | None = None
-        self._not_loaded: dict[str, str] = {}
+        self._embeddings: Embeddings | None = None
         self._first_attempt: asyncio.Future[None] | None = None
         self._impatient_at = 0.0
         self._remedies = {
@@ -65,24 +71,38 @@ class ModelStart:
     def problems(self) -> tuple[str, ...]:
         searcher, upkeep = self._searcher, self.vector_upkeep
         parts = {
-            _EMBEDDER: self._embedder,
+            _EMBEDDER: self._embeddings and self._embeddings.embedder,
             _RERANKER: searcher.reranker,
             _MILVUS: searcher.semantics and searcher.semantics.index,
         }
-        faults: dict[str, Breaker] = {name: part.breaker for name, part in parts.items() if part}
-        failing = [
-            f"{name} failed when it was last used ({fault.cause}). {_MEANWHILE} {self._remedies[name]}"
-            for name, fault in faults.items()
-            if fault.cause
-        ]
+        failing = [self.failure(name, cause) for name, part in parts.items() if part and (cause := part.breaker.cause)]
         if upkeep and upkeep.breaker.cause:
             failing.append(f"The vector index could not be updated ({upkeep.breaker.cause}). It is tried again.")
-        return (*self._not_loaded.values(), *failing)
+        return (*self.not_loaded.values(), *failing)
+
+    def failure(self, part: str, cause: str) -> str:
+        return f"{_NAMES[part]} failed when it was last used ({cause}). {_MEANWHILE} {self._remedies[part]}"
+
+    def try_out(self, part: str) -> None:
+        """Makes a real call to that part alone, and raises what it raises. This blocks."""
+        embeddings, reranker, semantics = self._embeddings, self._searcher.reranker, self._searcher.semantics
+        if part == _EMBEDDER and embeddings:
+            embeddings.embedder.breaker.allow_trial()
+            embeddings.embedder.embed_queries(["Is it working?"])
+        elif part == _RERANKER and reranker:
+            reranker.breaker.allow_trial()
+            reranker.score([("Is it working?", "It is.")])
+        elif part == _MILVUS and semantics and self.vector_upkeep:
+            if not (self.vector_upkeep.position or semantics.index.exists()):
+                raise UntestableError  # the leader has yet to create the collection
+            semantics.index.try_out()
+        else:
+            raise UntestableError
 
     def begin(self) -> asyncio.Future[None]:
         if self._first_attempt is None:
             self._impatient_at = time.monotonic() + _PATIENCE_SECONDS
-            self._first_attempt = self._attempt()
+            self._first_attempt = in_daemon_thread(self._start)
         return self._first_attempt
 
     async def wait(self) -> None:
@@ -95,9 +115,9 @@ class ModelStart:
     async def retry(self) -> None:
         await self.wait()
         pause = _FIRST_RETRY_SECONDS
-        while self._not_loaded:
+        while self.not_loaded:
             await asyncio.sleep(pause)
-            await self._attempt()
+            await in_daemon_thread(self._start)
             pause = min(2 * pause, _LONGEST_RETRY_SECONDS)
 
     def vector_state(self) -> tuple[int, int] | None:
@@ -118,28 +138,15 @@ class ModelStart:
         if self._searcher.semantics:
             await asyncio.to_thread(self._searcher.semantics.index.close)
 
-    def _attempt(self) -> asyncio.Future[None]:
-        """In a daemon thread, so that a download that hangs cannot keep the process from ending."""
-        done: Future[None] = Future()
-        done.set_running_or_notify_cancel()
-
-        def start() -> None:
-            self._start()
-            done.set_result(None)
-
-        threading.Thread(target=start, name="models", daemon=True).start()
-        return asyncio.wrap_future(done)
-
     def _start(self) -> None:
-        if not self._embedder:
+        if not self._embeddings:
             with self._reporting(_EMBEDDER):
-                self._embedder = load_embedder(self._choice)
+                self._embeddings = Embeddings(self._store, load_embedder(self._choice), self._choice.vector_space)
         if not self._searcher.reranker:
             with self._reporting(_RERANKER):
                 self._searcher.reranker = load_reranker(self._choice)
-        if self._embedder and not self._searcher.semantics:
+        if (embeddings := self._embeddings) and not self._searcher.semantics:
             with self._reporting(_MILVUS):
-                embeddings = Embeddings(self._store, self._embedder, self._choice.vector_space)
                 index = self._open_milvus(embeddings)
                 self.vector_upkeep = VectorUpkeep(self._catalog, self._store, embeddings, index, self._right_of_way)
                 self._searcher.semantics = Semantics(embeddings, index)
@@ -162,18 +169,33 @@ class ModelStart:
     def _reporting(self, part: str) -> Iterator[None]:
         try:
             yield
-            self._not_loaded.pop(part, None)
+            self.not_loaded.pop(part, None)
         except Exception as error:
-            problem = f"{part} could not be loaded ({cause_of(error)}). {_MEANWHILE} {self._remedies[part]}"
-            if problem != self._not_loaded.get(part):
+            problem = f"{_NAMES[part]} could not be loaded ({cause_of(error)}). {_MEANWHILE} {self._remedies[part]}"
+            if problem != self.not_loaded.get(part):
                 log.warning("%s", problem)
-            self._not_loaded[part] = problem
+            self.not_loaded[part] = problem
+
+
+def in_daemon_thread(call: Callable[[], _T]) -> asyncio.Future[_T]:
+    """So that a download or a drive that hangs cannot keep the process from ending."""
+    done: Future[_T] = Future()
+    done.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            done.set_result(call())
+        except Exception as error:
+            done.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return asyncio.wrap_future(done)
 
 
 def _milvus_remedy(location: Path | str) -> str:
     if isinstance(location, Path):
         return f"If it goes on, stop Footnote and delete {location}: it is built anew from the catalog."
-    return "Check FOOTNOTE_MILVUS_URI, or unset it to use the built-in Milvus Lite."
+    return "Check FOOTNOTE_MILVUS_URI and the server behind it, or unset it to use the built-in Milvus Lite."
 
 
 def _remedy(setting: str, url: str | None) -> str:

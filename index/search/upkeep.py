@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _DOCUMENTS_PER_COMMIT = 200
 _DOCUMENTS_PER_UPSERT = 40
+_CHECK_SECONDS = 5
 _ROUND_SECONDS = 60  # a round ends with one deletion, for which Milvus Lite goes through every entry
 _TEXTS_PER_TURN = 16  # a question waits for the model no longer than these take
 _LONGEST_PAUSE_SECONDS = 5  # so that a steady stream of questions cannot stop indexing altogether
@@ -57,19 +58,29 @@ class KeywordUpkeep:
         self._right_of_way = right_of_way
         self._busy = asyncio.Lock()
         self._swept_at = 0
+        self._checked_at = self._advanced_at = time.monotonic()
 
     async def catch_up(self) -> None:
         async with self._busy:
-            rebuilt_at = (await asyncio.to_thread(self._catalog.state)).rebuilt_at
+            state = await asyncio.to_thread(self._catalog.state)
+            is_due = state.revision > self._index.position or time.monotonic() > self._checked_at + _CHECK_SECONDS
+            if is_due or self._index.is_suspect:
+                await asyncio.to_thread(self._index.mend)
+                self._checked_at = time.monotonic()
             while await asyncio.to_thread(self._step):
                 await self._right_of_way.give_way()
-            if rebuilt_at > self._swept_at:
-                await asyncio.to_thread(self._index.drop_older_than, rebuilt_at)
-                self._swept_at = rebuilt_at
+            if state.rebuilt_at > self._swept_at:
+                await asyncio.to_thread(self._index.drop_older_than, state.rebuilt_at)
+                self._swept_at = state.rebuilt_at
+
+    async def lag(self) -> float:
+        is_behind = (await asyncio.to_thread(self._catalog.state)).revision > self._index.position
+        return time.monotonic() - self._advanced_at if is_behind else 0.0
 
     def _step(self) -> bool:
         if changes := self._catalog.changes(self._index.position, _DOCUMENTS_PER_COMMIT):
             self._index.apply(changes)
+        self._advanced_at = time.monotonic()
         return bool(changes)
 
 
@@ -92,14 +103,25 @@ class VectorUpkeep:
         self._is_settled = False  # the collection is known to hold just what its position says
         self.breaker = Breaker("Updating the vector index", seconds=0)
         self.position = store.position(index.key)
-        if not index.count():
+        if not index.is_shared and not index.count():
             self._reach(0)
+
+    def unsettle(self) -> None:
+        self._is_settled = False
+
+    async def observe(self) -> None:
+        """Learns how far another replica has brought the collection."""
+        async with self._busy:
+            self._is_settled, self.breaker.cause = False, None
+            self.position = await asyncio.to_thread(self._store.position, self._index.key)
 
     async def catch_up(self) -> None:
         async with self._busy:
             with self.breaker:
                 was_settled, self._is_settled = self._is_settled, False
                 rebuilt_at = (await asyncio.to_thread(self._catalog.state)).rebuilt_at
+                if was_settled and self._index.is_shared:  # a server may have been restarted, or wiped
+                    was_settled = await asyncio.to_thread(self._index.is_loaded)
                 if not was_settled:
                     await asyncio.to_thread(self._rewind)
                 await self._rounds()
@@ -114,6 +136,8 @@ class VectorUpkeep:
         """Entries past the stored position are from a round that broke off, or the database is an older backup."""
         self.position = self._store.position(self._index.key)
         self._index.prepare()
+        if not self._index.count():
+            self._reach(0)
         self._index.drop_newer_than(self.position)
 
     async def _verify(self) -> None:

@@ -17,8 +17,19 @@ from pydantic import (
     model_validator,
 )
 
+CONSOLE = "console"  # uploads, saved pages and approved answers
+CHECKS = "checks"  # the health checks' canaries
+
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[tuple[_Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def _folder(url: str) -> Path:
+    return Path(url.removeprefix("file://")).expanduser()
+
+
+def _is_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
 
 
 class SourceConfig(BaseModel):
@@ -41,7 +52,9 @@ class SourceConfig(BaseModel):
     max_pages: int = Field(500, ge=1)
 
     @property
-    def kind(self) -> Literal["folder", "fsspec", "web"]:
+    def kind(self) -> Literal["folder", "fsspec", "web", "stored"]:
+        if self.url == f"stored://{self.id}":
+            return "stored"
         if _is_web(self.url):
             return "web"
         return "fsspec" if "://" in self.url.removeprefix("file://") else "folder"
@@ -71,6 +84,10 @@ class SourceConfig(BaseModel):
         return self
 
 
+# Every deployment has these. Their files are kept in the database.
+STORED_SOURCES = {id_: SourceConfig(id=id_, url=f"stored://{id_}") for id_ in (CONSOLE, CHECKS)}
+
+
 def load_sources(path: Path) -> list[SourceConfig]:
     """Reads a TOML file of [[source]] tables. A relative folder is taken from the file's own folder."""
     try:
@@ -86,6 +103,8 @@ def load_sources(path: Path) -> list[SourceConfig]:
             source = SourceConfig.model_validate(table)
         except ValidationError as error:
             raise ValueError(f"{path}, source {number}: {explain(error)}") from None
+        if source.id in STORED_SOURCES:
+            raise ValueError(f"{path}: the id {source.id!r} is taken by Footnote itself; choose another")
         if source.id in sources:
             raise ValueError(f"{path}: two sources have the id {source.id!r}")
         if source.kind == "folder":
@@ -101,11 +120,3 @@ def explain(error: ValidationError) -> str:
         message = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         faults.append(": ".join([*(key for key in fault["loc"] if isinstance(key, str)), message]))
     return "; ".join(faults)
-
-
-def _folder(url: str) -> Path:
-    return Path(url.removeprefix("file://")).expanduser()
-
-
-def _is_web(url: str) -> bool:
-    return url.lower().startswith(("http://", "https://"))

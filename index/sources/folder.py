@@ -43,6 +43,10 @@ class FolderSource:
         except OSError:
             return False
 
+    def reach(self) -> None:
+        with os.scandir(self._root) as entries:
+            next(entries, None)
+
     def close(self) -> None:
         """Nothing is held open."""
 

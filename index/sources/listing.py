@@ -18,6 +18,7 @@ class File:
     modified: date
     changed_at: float = 0  # on this machine's clock, for sources in which a file can be seen half-saved
     url: str | None = None
+    readers: tuple[str, ...] | None = None  # for sources that keep them with the file
 
 
 @dataclass
@@ -31,13 +32,15 @@ class Listing:
     identity: str | None = None  # of the folder itself; differs once the drive is unmounted
     mounts: set[str] = field(default_factory=set)  # folders that are on another drive than their parent
     empty_folders: set[str] = field(default_factory=set)
+    is_certain: bool = False  # no outage could make it look empty
+    looks_unmounted: bool = False
 
     def reaches(self, path: str) -> bool:
         return self.unreachable.keys().isdisjoint([*folders_above(path), path])
 
 
 class Source(Protocol):
-    """All methods block. `read` raises OSError."""
+    """All methods block. `read` and `reach` raise OSError."""
 
     def list(self, known: Mapping[str, str | None]) -> Listing:
         """`known` has the paths that were there last time, with their URLs."""
@@ -48,6 +51,9 @@ class Source(Protocol):
 
     def is_current(self, file: File) -> bool:
         """Whether the file is still as it was listed."""
+
+    def reach(self) -> None:
+        """The least request that shows whether it can be listed."""
 
     def close(self) -> None: ...
 

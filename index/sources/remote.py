@@ -37,6 +37,11 @@ class RemoteSource:
     def is_current(self, file: File) -> bool:
         return True  # object stores show only finished uploads; elsewhere the next poll sees a new stamp
 
+    def reach(self) -> None:
+        with _as_os_error():
+            file_system, root = self._opened
+            file_system.ls(root, detail=False)
+
     def close(self) -> None:
         """fsspec closes its own connections."""
 

@@ -49,8 +49,7 @@ class WebSource:
 
     def list(self, known: Mapping[str, str | None]) -> Listing:
         listing = Listing()
-        secret = self._config.secret
-        with _client({"Authorization": f"{self._config.token_scheme} {secret}"} if secret else {}) as client:
+        with self._signed_in() as client:
             self._crawl(client, listing, {URL(url): path for path, url in known.items() if url})
         for unused in set(Path(self._saved.name).iterdir()) - {Path(file.location) for file in listing.files.values()}:
             unused.unlink()
@@ -64,9 +63,21 @@ class WebSource:
 
     is_current = has  # a saved page never changes
 
+    def reach(self) -> None:
+        try:
+            with self._signed_in() as client:
+                if not _fetch(client, self._start, self._allowlist):
+                    raise _PageError("its start page does not exist")
+        except (_PageError, HTTPError, InvalidURL) as error:
+            raise OSError(0, _why(error)) from error
+
     def close(self) -> None:
         self._closed = True
         self._saved.cleanup()
+
+    def _signed_in(self) -> Client:
+        secret = self._config.secret
+        return _client({"Authorization": f"{self._config.token_scheme} {secret}"} if secret else {})
 
     def _crawl(self, client: Client, listing: Listing, known: Mapping[URL, str]) -> None:
         waiting = deque([(self._start, 0)])
@@ -84,8 +95,7 @@ class WebSource:
             try:
                 page = _fetch(client, url, self._allowlist)
             except (_PageError, HTTPError, InvalidURL) as error:
-                reason = str(error) if isinstance(error, _PageError) else describe(error)
-                listing.unreachable["" if url == self._start else known.get(url, self._path(url))] = reason
+                listing.unreachable["" if url == self._start else known.get(url, self._path(url))] = _why(error)
                 page = None
             if page:
                 seen.add(page.url)
@@ -124,11 +134,13 @@ def fetch_page(url: str, allow: Sequence[str]) -> str:
             page = _fetch(client, address, allowlist)
         if not page or not (page.is_html or page.url.path.lower().endswith((".md", ".txt"))):
             raise _PageError("does not exist, or is not a web page")
-    except _PageError as error:
-        raise ValueError(f"The page cannot be read: {error}") from None
-    except (HTTPError, InvalidURL) as error:
-        raise ValueError(f"The page cannot be read: {describe(error)}") from error
+    except (_PageError, HTTPError, InvalidURL) as error:
+        raise ValueError(f"The page cannot be read: {_why(error)}") from error
     return page.data.decode(errors="replace")
+
+
+def _why(error: Exception) -> str:
+    return str(error) if isinstance(error, _PageError) else describe(error)
 
 
 def _client(headers: Mapping[str, str]) -> Client:

@@ -2,28 +2,22 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import Table, select, update
 
 from index.catalog import tables
 from index.catalog.catalog import Catalog
-from index.catalog.database import metadata, open_database
+from index.catalog.database import metadata
 from index.catalog.encoding import decode_passage, encode_passage
 from index.catalog.vector_store import VectorStore
 from index.reading.content import Block, Kind
 from index.splitting.passage import Passage
+from tests.index.databases import on_both_databases
 from tests.index.ingestion.drive import Drive
 
 
-@pytest.fixture
-def engine(tmp_path):
-    engine = open_database(f"sqlite:///{tmp_path}/catalog.db")
-    yield engine
-    engine.dispose()
-
-
+@on_both_databases
 def test_the_migrated_schema_equals_the_tables(engine):
     ours = {table.name for table in vars(tables).values() if isinstance(table, Table)}
     options = {"include_object": lambda _, name, kind, *__: kind != "table" or name in ours}
@@ -31,12 +25,13 @@ def test_the_migrated_schema_equals_the_tables(engine):
         assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
 
 
-def test_processes_that_start_at_once_open_the_same_catalog(tmp_path):
+@on_both_databases
+def test_processes_that_start_at_once_open_the_same_catalog(database_url):
     program = (
         "import sys; from index.catalog.database import open_database; from index.catalog.catalog import Catalog;"
         "print(flush=True); input(); print(Catalog(open_database(sys.argv[1])).state().id)"
     )
-    command = [sys.executable, "-c", program, f"sqlite:///{tmp_path}/new.db"]
+    command = [sys.executable, "-c", program, database_url]
     processes = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) for _ in range(3)]
     for process in processes:
         process.stdout.readline()
@@ -46,6 +41,7 @@ def test_processes_that_start_at_once_open_the_same_catalog(tmp_path):
     assert ([process.returncode for process in processes], len(ids)) == ([0, 0, 0], 1)
 
 
+@on_both_databases
 def test_transactions_that_read_before_they_write_wait_for_each_other(engine):
     def count(_):
         with engine.begin() as connection:
@@ -57,6 +53,7 @@ def test_transactions_that_read_before_they_write_wait_for_each_other(engine):
     assert Catalog(engine).state().revision == 100
 
 
+@on_both_databases
 async def test_changes_can_be_followed_in_pages_and_a_reindex_repeats_them(engine, tmp_path):
     drive = Drive(tmp_path / "docs", engine)
     for name in "abc":
@@ -80,6 +77,7 @@ def test_a_passage_comes_back_as_it_went_in():
     assert decode_passage(3, encode_passage(passage)) == passage
 
 
+@on_both_databases
 def test_vectors_are_kept_by_model_and_positions_by_collection(engine):
     store = VectorStore(engine)
     for _ in range(2):

@@ -1,6 +1,5 @@
 import pytest
 
-from index.catalog.database import open_database
 from index.ingestion import ingester, sighting
 from index.ingestion.extract import extract
 from index.ingestion.reader import Reader
@@ -8,12 +7,10 @@ from tests.index.ingestion.drive import Drive
 
 
 @pytest.fixture
-def real_drive(tmp_path, monkeypatch):
+def real_drive(tmp_path, engine, monkeypatch):
     monkeypatch.setattr(sighting, "SETTLE_SECONDS", 0.005)
     monkeypatch.setattr(ingester, "_GATHER_SECONDS", 0)
-    engine = open_database(f"sqlite:///{tmp_path}/catalog.db")
-    yield Drive(tmp_path / "docs", engine)
-    engine.dispose()
+    return Drive(tmp_path / "docs", engine)
 
 
 @pytest.fixture

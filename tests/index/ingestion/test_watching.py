@@ -68,7 +68,7 @@ async def test_a_slow_save_neither_withdraws_the_document_nor_publishes_half_of_
         for text in ("", "20 days", "20 days, except", "20 days, except for interns."):
             await asyncio.sleep(0.3)
             file.write_text(text)
-        await until(lambda: "interns" in drive.texts()["leave.md"])
+        await until(lambda: any("interns" in text for text in drive.ever_open))
     assert drive.ever_open == {"15 days.", "20 days, except for interns."}
     assert drive.catalog.state().revision == revision + 1
 

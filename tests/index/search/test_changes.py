@@ -15,7 +15,7 @@ async def test_a_deleted_file_is_gone_before_the_indexes_know_and_leaves_no_orph
     async with open_library(tmp_path, HANDBOOK, server.choice()) as library:
         assert (await paths(library, "hotel cap"))[0] == "travel.md"
         (tmp_path / "docs/travel.md").unlink()
-        await library._ingester.scan()
+        await library._keeper.intake.scan()
         assert "travel.md" not in await paths(library, "hotel cap")
         status = await library.status()
         assert not status.agree and status.indexing == 1
@@ -46,7 +46,7 @@ async def test_files_deleted_or_edited_while_they_are_embedded_leave_no_orphans(
         server.on_embedding = lambda _: None
         (tmp_path / "docs/travel.md").unlink()
         write_files(tmp_path / "docs", {"parking.md": "The garage is shut."})
-        asyncio.run_coroutine_threadsafe(library._ingester.scan(), loop).result()
+        asyncio.run_coroutine_threadsafe(library._keeper.intake.scan(), loop).result()
 
     async with open_library(tmp_path, {}, server.choice()) as library:
         write_files(tmp_path / "docs", HANDBOOK)

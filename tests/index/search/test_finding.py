@@ -68,7 +68,7 @@ async def test_a_restricted_word_leaves_no_trace_and_access_ends_at_once(tmp_pat
         assert "pay.md" not in await paths(library, "quokka")
 
         (tmp_path / "docs/pay.md").write_text(MANAGERS_ONLY.replace("MANAGERS", "BOARD") + secret)
-        await library._ingester.scan()  # both indexes still hold the old readers
+        await library._keeper.intake.scan()  # both indexes still hold the old readers
         assert "pay.md" not in await paths(library, "quokka", audience=MANAGER)
         assert not await library.may_read([hit.document.id], MANAGER)
 

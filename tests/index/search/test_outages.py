@@ -24,6 +24,7 @@ async def test_without_models_keywords_answer_and_the_status_names_the_remedy(tm
     async with open_library(tmp_path, HANDBOOK, NO_MODELS) as library:
         results = await library.rerank(await library.gather(Query("hotel cap")))
         assert [hit.document.path for hit in results.hits] == ["travel.md"]
+        assert results.fallbacks == ("vectors", "reranker")
         status = await library.status()
         assert (status.vector_excerpts, status.indexing, status.agree) == (None, 0, False)
         for problem, setting in zip(status.problems, ("FOOTNOTE_EMBEDDER", "FOOTNOTE_RERANKER"), strict=True):
@@ -37,12 +38,14 @@ async def test_a_model_server_that_goes_down_is_reported_and_caught_up_with(tmp_
         await library.refresh()
         results = await library.rerank(await library.gather(Query("dogs")))
         assert [hit.document.path for hit in results.hits] == ["pets.md"]
+        assert results.fallbacks == ("vectors", "reranker")
         problems = "\n".join((await library.status()).problems)
         assert "FOOTNOTE_EMBEDDER_URL" in problems and "FOOTNOTE_RERANKER_URL" in problems
 
         server.is_down = False
         await library.refresh()
-        assert (await library.rerank(await library.gather(Query("dogs")))).hits[0].best.verdict is not None
+        results = await library.rerank(await library.gather(Query("dogs")))
+        assert results.hits[0].best.verdict is not None and not results.fallbacks
         await assert_in_step(library)
 
 
@@ -51,7 +54,7 @@ async def test_a_model_server_that_starts_late_is_taken_up(tmp_path, server, mon
         return (await library.status()).agree and not (await library.progress()).indexing
 
     monkeypatch.setattr(model_start, "_FIRST_RETRY_SECONDS", 0.05)
-    monkeypatch.setattr("index.library._POLL_SECONDS", 0.05)
+    monkeypatch.setattr("index.keeper._POLL_SECONDS", 0.05)
     server.is_down = True
     async with open_library(tmp_path, HANDBOOK, server.choice()) as library, keeping_in_step(library):
         assert len((await library.status()).problems) == 2
@@ -108,9 +111,7 @@ async def test_a_milvus_server_is_used_refilled_and_done_without(tmp_path, serve
             index = library._searcher.semantics.index
             index._client.drop_collection(index.name)
             assert "FOOTNOTE_MILVUS_URI" in (await library.status()).problems[0]
-            write_files(tmp_path / "docs", {"pets.md": "No dogs."})
-            for _ in range(2):  # the first pass finds out
-                await library.refresh()
+            await library.refresh()
             await assert_in_step(library)
 
             await asyncio.to_thread(milvus.stop(0).wait)

@@ -1,4 +1,4 @@
-"""Documents, their versions and passages, and vectors."""
+"""Documents, their versions and passages, stored files, and vectors."""
 
 import uuid
 
@@ -15,9 +15,13 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, nullable=False),
         sa.Column("revision", sa.BigInteger, nullable=False),
         sa.Column("rebuilt_at", sa.BigInteger, nullable=False),
+        sa.Column("copy", sa.Text, nullable=False),
+        sa.Column("stored_changes", sa.BigInteger, nullable=False),
+        sa.Column("first_pass_done", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_catalog_state"),
     )
-    op.bulk_insert(state, [{"id": uuid.uuid4().hex, "revision": 0, "rebuilt_at": 0}])
+    at_first = {"revision": 0, "rebuilt_at": 0, "copy": "", "stored_changes": 0, "first_pass_done": False}
+    op.bulk_insert(state, [{"id": uuid.uuid4().hex, **at_first}])
     op.create_table(
         "sources",
         sa.Column("id", sa.Text, nullable=False),
@@ -33,7 +37,7 @@ def upgrade() -> None:
         sa.Column("source_id", sa.Text, nullable=False),
         sa.Column("path", sa.Text, nullable=False),
         sa.Column("revision", sa.BigInteger),
-        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("status", sa.Text, nullable=False, index=True),
         sa.Column("reason", sa.Text),
         sa.Column("stamp", sa.Text),
         sa.Column("content_hash", sa.Text, index=True),
@@ -43,6 +47,11 @@ def upgrade() -> None:
         sa.Column("reading", sa.JSON, nullable=False),
         sa.Column("restrictions", sa.JSON, nullable=False),
         sa.Column("approved", sa.Text),
+        sa.Column("edits", sa.JSON, nullable=False),
+        sa.Column("withdrawn_at", sa.Double),
+        sa.Column("version_id", sa.Integer),
+        sa.Column("readers", sa.Text, nullable=False, index=True),
+        sa.Column("has_problem", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_documents"),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name="fk_documents_source_id"),
         sa.UniqueConstraint("revision", name="uq_documents_revision"),
@@ -86,6 +95,18 @@ def upgrade() -> None:
         sa.Column("document_id", sa.Integer, nullable=False, index=True),
         sa.PrimaryKeyConstraint("mark", "document_id", name="pk_marks"),
         sa.ForeignKeyConstraint(["document_id"], ["documents.id"], name="fk_marks_document_id"),
+    )
+    op.create_table(
+        "stored_files",
+        sa.Column("source_id", sa.Text, nullable=False),
+        sa.Column("path", sa.Text, nullable=False),
+        sa.Column("stamp", sa.Text, nullable=False),
+        sa.Column("size", sa.Integer, nullable=False),
+        sa.Column("modified_on", sa.Date, nullable=False),
+        sa.Column("readers", sa.JSON),
+        sa.Column("url", sa.Text),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("source_id", "path", name="pk_stored_files"),
     )
     op.create_table(
         "vectors",
