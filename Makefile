@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint eval lock
+.PHONY: demo test lint eval docs lock
 
 demo: .venv/.installed
 	@$(BIN)/footnote demo
@@ -17,6 +17,9 @@ lint: .venv/.installed-dev
 
 eval: .venv/.installed
 	$(BIN)/footnote eval bot/sample --against tests/sample_baseline.json
+
+docs: .venv/.installed
+	$(BIN)/python -m bot.settings.manual >docs/settings.md
 
 lock: | $(BIN)/pip
 	@test -x $(BIN)/uv || $(BIN)/pip install --quiet uv

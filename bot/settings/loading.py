@@ -21,10 +21,14 @@ def load_settings() -> Settings:
     try:
         settings = Settings()
     except ValidationError as error:
-        faults += (wrong(str(fault["loc"][0]).lower(), fault["msg"]) for fault in error.errors())
+        faults += (wrong(_field(str(fault["loc"][0])), fault["msg"]) for fault in error.errors())
     if faults:
         raise SetupError("\n".join(faults))
     return settings
+
+
+def _field(name: str) -> str:
+    return next((field for field, info in Settings.model_fields.items() if info.alias == name), name)
 
 
 def _unknown(name: str, known: list[str]) -> str:

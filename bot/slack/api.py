@@ -1,5 +1,6 @@
 """Slack's Web API, with its failures as `ChannelError`s."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -37,10 +38,17 @@ class SlackApi:
         granted = (await self._respond("auth.test")).headers.get("x-oauth-scopes")
         return None if granted is None else {scope.strip() for scope in granted.split(",")}
 
-    async def pages(self, method: str, **params: object) -> AsyncIterator[Json]:
+    async def pages(self, method: str, *, patient: bool = False, **params: object) -> AsyncIterator[Json]:
+        """If `patient`, rate limits are waited out."""
         cursor = None
         while True:
-            page = await self.get(method, cursor=cursor, **params)
+            try:
+                page = await self.get(method, cursor=cursor, **params)
+            except ChannelError as error:
+                if not patient or error.retry_after is None:
+                    raise
+                await asyncio.sleep(error.retry_after)
+                continue
             yield page
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                 return

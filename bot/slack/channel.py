@@ -119,7 +119,7 @@ class SlackChannel:
         options = {"channel": channel, "include_all_metadata": True, "limit": 200}
         if thread is None:
             return list((await self.api.get("conversations.history", **options))["messages"])
-        pages = self.api.pages("conversations.replies", ts=thread, **options)
+        pages = self.api.pages("conversations.replies", patient=False, ts=thread, **options)
         return [message async for page in pages for message in page["messages"]]
 
 

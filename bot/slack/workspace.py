@@ -1,7 +1,10 @@
 """Who is who in the Slack workspace, remembered for a minute."""
 
+import asyncio
 import logging
+import time
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 
 from async_lru import alru_cache
@@ -12,7 +15,8 @@ from bot.turns.message import ChannelError
 log = logging.getLogger(__name__)
 
 CACHE_SECONDS = 60
-DIRECTORY_SECONDS = 300  # a large workspace takes many calls to list
+# A large workspace takes minutes to list, so a list serves on while the next one is fetched.
+LIST_FRESH_SECONDS, LIST_USABLE_SECONDS, LIST_PATIENCE_SECONDS = 120, 900, 5
 SLACKBOT = "USLACKBOT"
 NOT_AN_EMPLOYEE = ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted")
 
@@ -31,6 +35,7 @@ class Identity:
 class People:
     employees: dict[str, str]  # names by id
     guests: set[str]
+    listed_at: float
 
 
 class Workspace:
@@ -43,7 +48,8 @@ class Workspace:
         self.groups_by_member = briefly(self._groups_by_member)
         self.guests_in = briefly(self._guests_in)
         self.name_of = briefly(self._name_of)
-        self.people = alru_cache(ttl=DIRECTORY_SECONDS)(self._people)
+        self._list = alru_cache(ttl=LIST_FRESH_SECONDS)(self._list_people)
+        self._people: People | None = None
 
     async def _identity(self) -> Identity:
         found = await self._api.post("auth.test")
@@ -54,12 +60,31 @@ class Workspace:
         names = {f"slack-group:{group['id']}": f"@{group.get('handle', group['id'])}" for group in groups}
         return names | {f"slack:{id_}": name for id_, name in (await self.people()).employees.items()}
 
-    async def _is_employee(self, user_id: str) -> bool:
-        return _works_for(await self.identity(), (await self._api.get("users.info", user=user_id))["user"])
+    async def people(self) -> People:
+        known = (
+            self._people if self._people and time.monotonic() - self._people.listed_at < LIST_USABLE_SECONDS else None
+        )
+        try:
+            async with asyncio.timeout(0.1 if known else LIST_PATIENCE_SECONDS):
+                return await asyncio.shield(self._list())
+        except TimeoutError:
+            if known:
+                return known
+            raise ChannelError("users.list: still being read") from None
 
-    async def _people(self) -> People:
-        ours, people = await self.identity(), People({}, set())
-        async for page in self._api.pages("users.list", limit=1000):
+    async def _is_employee(self, user_id: str) -> bool:
+        try:
+            return _works_for(await self.identity(), (await self._api.get("users.info", user=user_id))["user"])
+        except ChannelError as error:
+            # Slack allows 100 look-ups a minute, and more people than that may be asking.
+            with suppress(ChannelError):
+                if error.retry_after is not None and user_id in (await self.people()).employees:
+                    return True
+            raise
+
+    async def _list_people(self) -> People:
+        ours, people = await self.identity(), People({}, set(), time.monotonic())
+        async for page in self._api.pages("users.list", patient=True, limit=1000):
             for user in page.get("members", ()):
                 if user.get("is_bot") or user.get("deleted") or user["id"] == SLACKBOT:
                     continue
@@ -67,6 +92,7 @@ class Workspace:
                     people.employees[user["id"]] = _called(user)
                 else:
                     people.guests.add(user["id"])
+        self._people = people
         return people
 
     async def _guests_in(self, channel_id: str) -> list[str]:

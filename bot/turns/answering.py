@@ -54,7 +54,7 @@ class Answering:
             reply = await self._ask(message, own, memory)
             if reply.personal or not await self._access.may_read(reply.grounds, EVERYONE):
                 return reply, True
-        if reply is None or not await self._access.may_read(reply.document_ids, EVERYONE):
+        if reply is None or not await self._access.may_read({*reply.document_ids, *reply.trace.document_ids}, EVERYONE):
             reply = await self._ask(message, EVERYONE, memory)
         return reply, reply.personal or (bool(reply.grounds) and await self._access.has_guests(message.place))
 

@@ -89,7 +89,8 @@ def load(connection: Connection, turn_id: int) -> Turn | None:
 
 def has_asked_in(connection: Connection, user: str, place: Place) -> bool:
     query = select(turns.c.id).where(in_conversation(place), turns.c.thread == place.thread, turns.c.user == user)
-    return connection.execute(query.where(turns.c.outcome.is_distinct_from("silent")).limit(1)).first() is not None
+    was_heard = ~turns.c.message["overheard"].as_boolean() | (turns.c.outcome == "answer")
+    return connection.execute(query.where(was_heard).limit(1)).first() is not None
 
 
 def language_of_user(connection: Connection, user: str) -> Language | None:

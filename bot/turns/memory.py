@@ -2,13 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from typing import get_args
+from functools import cache
+from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, Select, bindparam, literal_column, select
 
 from agent.reply import Action, Reply
 from bot.coordination.store import from_json, to_json
-from bot.turns.inbox import in_conversation
 from bot.turns.message import WAITING_CHANNELS, Turn
 from bot.turns.tables import choices, turns
 
@@ -43,13 +43,8 @@ class Memory:
 def recall(connection: Connection, turn: Turn) -> Memory:
     message = turn.message
     assert message.user
-    rows, follows = [], message.follows or _previous_turn(connection, turn)
-    columns = turns.c["id", "user", "message", "reply", "follows", "diverted", "summary", "closed_at"]
-    while follows and len(rows) < HISTORY_TURNS:
-        if not (row := connection.execute(select(*columns).where(turns.c.id == follows, ~turns.c.forgotten)).first()):
-            break
-        rows.append(row)
-        follows = row.follows
+    follows = message.follows or _previous_turn(connection, turn)
+    rows = connection.execute(_chain(), {"last": follows}).all() if follows else []
     own = chosen(connection, message.user, private=message.place.private)
     if not rows:
         return Memory(choices=own)
@@ -87,22 +82,37 @@ def remember_summary(connection: Connection, turn: Turn, summary: Summary) -> No
 
 
 def _previous_turn(connection: Connection, turn: Turn) -> int | None:
-    answered = turns.c.outcome.in_(get_args(Action)) & (turns.c.id < turn.id)
-    for related in _relations(turn):
-        if found := connection.scalar(select(turns.c.id).where(answered, related).order_by(turns.c.id.desc()).limit(1)):
-            return int(found)
-    return None
-
-
-def _relations(turn: Turn) -> tuple[ColumnElement[bool], ...]:
-    """Where to look for the previous turn, closest first. Only a shared thread reaches another person's."""
     place = turn.message.place
     if place.conversation is None:
-        return ()
-    own, here = turns.c.lane == turn.message.user, in_conversation(place)
-    same_thread = here & (turns.c.thread == place.thread)
-    if not place.private:
-        return own & same_thread, same_thread & ~turns.c.diverted
-    if place.channel not in WAITING_CHANNELS:  # these replies came by direct message too
-        here |= (turns.c.channel == place.channel) & (turns.c.diverted | turns.c.conversation.is_(None))
-    return own & same_thread, own & here & (turns.c.closed_at > time.time() - SITTING_SECONDS)
+        return None
+    given = {**vars(place), "turn": turn.id, "user": turn.message.user, "since": time.time() - SITTING_SECONDS}
+    looks = _relations(place.private, place.channel in WAITING_CHANNELS, place.thread is not None)
+    return next(filter(None, (connection.scalar(look, given) for look in looks)), None)
+
+
+@cache
+def _relations(private: bool, caller_waits: bool, has_thread: bool) -> list[Select[Any]]:
+    """Where to look for the previous turn, closest first. Only a shared thread reaches another person's."""
+    own, same_channel = turns.c.lane == bindparam("user"), turns.c.channel == bindparam("channel")
+    here = same_channel & (turns.c.conversation == bindparam("conversation")) & (turns.c.private == private)
+    same_thread = here & (turns.c.thread == (bindparam("thread") if has_thread else None))
+    if not caller_waits:  # these replies came by direct message too
+        here |= same_channel & (turns.c.diverted | turns.c.conversation.is_(None))
+    wider = own & here & (turns.c.closed_at > bindparam("since")) if private else same_thread & ~turns.c.diverted
+    answered = select(turns.c.id).where(turns.c.outcome.in_(get_args(Action)), turns.c.id < bindparam("turn"))
+    return [answered.where(related).order_by(turns.c.id.desc()).limit(1) for related in (own & same_thread, wider)]
+
+
+@cache
+def _chain() -> Select[Any]:
+    """A turn and those that led to it, newest first."""
+    columns = turns.c["id", "user", "message", "reply", "follows", "diverted", "summary", "closed_at"]
+    last = select(*columns, literal_column("1").label("depth")).where(
+        turns.c.id == bindparam("last"), ~turns.c.forgotten
+    )
+    chain = last.cte(recursive=True)
+    earlier = select(*columns, chain.c.depth + 1).where(
+        turns.c.id == chain.c.follows, ~turns.c.forgotten, chain.c.depth < HISTORY_TURNS
+    )
+    chain = chain.union_all(earlier)
+    return select(chain).order_by(chain.c.depth)

@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from bot.coordination import workers
 from bot.slack import channel, socket_mode
 from bot.turns import access, outbox, queue
 from bot.web.server import WebServer
@@ -19,6 +20,8 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(queue, "PAUSES_BEFORE_TRIES", (0, 0, 0))
+    monkeypatch.setattr(workers, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(workers, "FAILURE_PAUSE_SECONDS", 0.05)
     monkeypatch.setattr(access, "PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(outbox, "FIRST_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(socket_mode, "FIRST_PAUSE_SECONDS", 0.01)
@@ -58,9 +61,9 @@ async def slack():
 @pytest.fixture
 def start_bot(tmp_path, agent, library):
     @asynccontextmanager
-    async def start(slack, transport="socket"):
+    async def start(slack, transport="socket", **options):
         connect = {"socket": over_socket, "http": over_http}[transport]
-        async with running_bot(tmp_path, agent, library, slack) as bot, connect(bot, slack):
+        async with running_bot(tmp_path, agent, library, slack, **options) as bot, connect(bot, slack):
             yield bot
 
     return start

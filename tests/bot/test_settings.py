@@ -1,10 +1,9 @@
-import re
 from pathlib import Path
 
 import pytest
 
-from bot.settings.fields import Settings, variable
 from bot.settings.loading import load_settings
+from bot.settings.manual import page
 from bot.setup_error import SetupError
 
 ROOT = Path(__file__).parents[2]
@@ -22,6 +21,11 @@ ROOT = Path(__file__).parents[2]
         ("FOOTNOTE_USER_TURNS_PER_MINUTE", "ten", "a whole number"),
         ("FOOTNOTE_HEALTH_INTERVAL_SECONDS", "0", "a number of seconds"),
         ("FOOTNOTE_EMBEDDER_URL", "user:hush@models", "http://models:8080/v1"),
+        ("FOOTNOTE_HR_CHANNEL", "#people", "slack:C0123"),
+        ("FOOTNOTE_HELP_CHANNELS", "slack:C1, general", "'general' is not an id"),
+        ("FOOTNOTE_TIME_ZONE", "Beijing", "Asia/Shanghai"),
+        ("FOOTNOTE_LLM_PRICES", "0.15", "0.15,0.60"),
+        ("FOOTNOTE_ALERT_WEBHOOK_URL", "hooks.example.com/hush", "http or https"),
         ("PORT", "99999", "1 to 65535"),
     ],
 )
@@ -61,5 +65,4 @@ def test_an_unreadable_env_file_stops_the_start(tmp_path, content, fault):
 def test_the_example_file_loads_and_the_manual_lists_every_setting(tmp_path):
     (tmp_path / ".env").write_text((ROOT / ".env.example").read_text())
     assert load_settings().host == "127.0.0.1"
-    documented = set(re.findall(r"`((?:FOOTNOTE|SLACK)_[A-Z_]+|PORT)`", (ROOT / "docs/settings.md").read_text()))
-    assert documented == set(map(variable, Settings.model_fields))
+    assert (ROOT / "docs/settings.md").read_text() == page(), "Run `make docs`."

@@ -25,7 +25,6 @@ async def web(request, tmp_path, agent, library):
             async with session.request(method, path, headers={"Authorization": f"Bearer {token}"}, **body) as response:
                 return response.status, await response.json()
 
-        bot.slack = None
         server.hand_requests_to(bot)
         yield SimpleNamespace(call=call, server=server)
     await server.aclose()

@@ -1,11 +1,23 @@
+from dataclasses import replace
+
 import pytest
 
 from agent.reply import Reply
+from bot.people.groups import NamedGroups
 from bot.turns import outbox
-from bot.turns.message import Message, Place
+from bot.turns.message import ChannelError, Message, Place
 from index.access import EVERYONE
 from tests.stand_ins import slack_payloads as payloads
 from tests.stand_ins.slack import until
+
+BANDS = Reply("answer", "en", "Level 5 earns 180,000", document_ids=(1, 7), grounds=(7,))
+GENERAL = Reply("answer", "en", "Pay is reviewed yearly", document_ids=(1,), grounds=(1,))
+POINTER = "I've replied to you in a direct message."
+
+
+async def posted(bot, slack):
+    await bot.turns.drain()
+    return sorted((post["channel"], post["text"]) for post in slack.posts())
 
 
 async def test_only_a_direct_message_searches_with_the_askers_rights(bot, slack, agent):
@@ -13,6 +25,7 @@ async def test_only_a_direct_message_searches_with_the_askers_rights(bot, slack,
     await slack.write("U1", "D1", "private")
     await slack.mention("U1", "C1", "in a channel")
     await slack.mention("U1", "G1", "in a group chat")
+    await bot.turns.drain()
     await bot.turns.ask(Message("r1", "slack:U1", Place("api"), "through the API"))
     own = {"slack:U1", "slack-group:S0MANAGERS"}
     assert [question.audience for question in agent.questions] == [own, EVERYONE, EVERYONE, own]
@@ -79,3 +92,80 @@ async def test_a_reply_is_not_posted_late_to_someone_who_has_lost_the_right(bot,
     library.readers[7] = {"slack:U2"}
     (reply,) = await slack.replies(asked)
     assert reply["text"].startswith("The documents have changed")
+
+
+async def test_a_better_restricted_answer_goes_privately_and_stays_out_of_the_thread(bot, slack, agent, library):
+    library.readers[7] = {"slack:U1"}
+    agent.replies["Pay?"] = lambda question: BANDS if "slack:U1" in question.audience else GENERAL
+    asked = await slack.mention("U1", "C1", "Pay?")
+    assert await posted(bot, slack) == [("C1", POINTER), ("D1", BANDS.body)]
+    await slack.mention("U2", "C1", "what was that?", thread_ts=asked["ts"])
+    await bot.turns.drain()
+    assert agent.history() == []
+    await slack.write("U1", "C1", "and level 6?", thread_ts=asked["ts"])
+    assert ("D1", "About and level 6?") in await posted(bot, slack)
+    await slack.write("U1", "D1", "and level 7?")
+    await bot.turns.drain()
+    assert agent.history() == ["Pay?", "and level 6?"]
+
+
+async def test_an_open_answer_is_made_again_without_restricted_passages_and_given_in_public(bot, slack, agent, library):
+    library.readers[7] = {"slack:U1"}
+    agent.replies["Pay?"] = lambda q: replace(GENERAL, body="Tainted", document_ids=(1, 7)) if q.audience else GENERAL
+    await slack.mention("U1", "C1", "Pay?")
+    assert await posted(bot, slack) == [("C1", GENERAL.body)]
+
+
+@pytest.mark.parametrize("text", ["How many days do I have left?", "My manager is harassing me, what can I do?"])
+async def test_personal_data_and_sensitive_matters_go_to_the_asker_alone(bot, slack, agent, text):
+    agent.replies[text] = replace(GENERAL, personal="days" in text)
+    await slack.mention("U1", "C1", text)
+    assert await posted(bot, slack) == [("C1", POINTER), ("D1", GENERAL.body)]
+
+
+@pytest.mark.parametrize(
+    ("allowed", "fault", "shown_in"),
+    [((), None, "D1"), (["slack:UG"], None, "C1"), (["slack:UG"], "missing_scope", "D1")],
+)
+async def test_where_a_guest_would_read_it_the_answer_goes_privately(start_bot, slack, agent, allowed, fault, shown_in):
+    slack.users["UG"], slack.members["C1"], agent.replies["Pay?"] = {"is_restricted": True}, ["U1", "UG"], GENERAL
+    slack.faults["conversations.members"].append(fault)
+    async with start_bot(slack, allowed_outsiders=allowed) as bot:
+        await slack.mention("U1", "C1", "Pay?")
+        assert [channel for channel, text in await posted(bot, slack) if text == GENERAL.body] == [shown_in]
+
+
+async def test_allowed_guests_and_shared_channels_are_answered(start_bot, slack):
+    slack.users["UG"], slack.users["UX"] = {"is_restricted": True}, {"team_id": "T0OTHER"}
+    slack.channels["C1"] = {"is_ext_shared": True}
+    async with start_bot(slack, allowed_outsiders=["slack:UG", "slack:C1"]) as bot:
+        await slack.write("UG", "DG", "Leave?")
+        await slack.mention("UX", "C1", "VPN?")
+        assert await posted(bot, slack) == [("C1", "About VPN?"), ("DG", "About Leave?")]
+
+
+async def test_named_groups_follow_their_file_and_a_broken_one_grants_nothing(start_bot, slack, tmp_path):
+    slack.groups = {"S1": ["U1"]}
+    (file := tmp_path / "groups.toml").write_text('leads = ["slack-group:S1"]\npayroll = ["slack:U2"]')
+    async with start_bot(slack, groups=NamedGroups(file)) as bot:
+        for text, expected in ((None, {"group:leads"}), ('payroll = ["slack:U1"]', {"group:payroll"}), ("x =", set())):
+            file.write_text(text or file.read_text())
+            assert await bot.access.own_audience("slack:U1") == {"slack:U1", "slack-group:S1", *expected}
+
+
+async def test_in_a_help_channel_it_speaks_unasked_only_when_sure(start_bot, slack, agent):
+    agent.replies |= {"Pay?": replace(GENERAL, confidence=0.95), "Lunch?": replace(GENERAL, confidence=0.6)}
+    async with start_bot(slack, help_channels=["slack:C1"]) as bot:
+        await slack.write("U1", "C2", "Pay?")
+        lunch = await slack.write("U1", "C1", "Lunch?")
+        await slack.write("U1", "C1", "noon?", thread_ts=lunch["ts"])
+        await slack.write("U1", "C1", "Pay?")
+        assert await posted(bot, slack) == [("C1", GENERAL.body)]
+
+
+async def test_past_slacks_limit_on_look_ups_the_list_of_members_admits_employees_only(bot, slack):
+    slack.users["U1"], slack.users["UG"] = {}, {"is_restricted": True}
+    slack.faults["users.info"].extend([429, 429])
+    assert await bot.access.is_admitted("slack:U1")
+    with pytest.raises(ChannelError, match="ratelimited"):
+        await bot.access.is_admitted("slack:UG")

@@ -127,7 +127,7 @@ async def test_a_message_that_was_not_stored_is_not_acknowledged(bot, slack, mon
     event = payloads.envelope(payloads.message("U1", "D1", "Leave?"))
     with monkeypatch.context() as patch:
         if broken == "database":
-            patch.setattr(inbox, "turns", None)
+            patch.setattr(inbox, "_INSERT", None)
         else:
             slack.faults["auth.test"].append("internal_error")
         assert not await slack.deliver(event, wait=0.3)

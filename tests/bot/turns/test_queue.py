@@ -1,28 +1,27 @@
 import asyncio
 import itertools
-import time
 from dataclasses import replace
 
 import pytest
+import time_machine
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from agent.question import Said
-from agent.reply import Found, Reply
-from bot.turns import memory
+from agent.question import Remembered, Said
+from agent.reply import Citation, Found, Proposal, Reply
+from bot.tables import metadata
+from bot.turns import inbox, memory, queue
 from bot.turns.message import Message, Place
-from bot.turns.rate_limit import RateLimit
-from bot.turns.tables import choices, outbox, turns
-from index.catalog.database import metadata
 from tests.bot.scripted import running_bot
+from tests.stand_ins.slack import until
 
 PAY = Reply("answer", "en", "Level 5 earns 180,000", passages=(Found("pay.md", "180,000"),), document_ids=(7,))
 _ids = itertools.count()
 
 
 @pytest.fixture
-async def bot(tmp_path, agent, library):
-    async with running_bot(tmp_path, agent, library) as started:
+async def bot(tmp_path, agent, library, database_url):
+    async with running_bot(tmp_path, agent, library, url=database_url) as started:
         yield started
 
 
@@ -30,11 +29,9 @@ def message(text, user="slack:U1", conversation="c1", **fields):
     return Message(f"r{next(_ids)}", user, Place("api", conversation), text, **fields)
 
 
-async def test_the_migration_makes_these_tables(bot):
-    names = {table.name for table in (turns, outbox, choices)}
-    options = {"include_object": lambda item, name, kind, *_: kind != "table" or name in names}
+async def test_the_migrations_make_the_tables(bot):
     with bot.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
 async def test_a_repeated_request_id_gets_the_first_reply_but_only_for_its_user(bot, agent):
@@ -108,14 +105,78 @@ async def test_a_user_over_the_limit_is_told_so_and_others_are_not_held_up(tmp_p
         assert [(await bot.turns.ask(each)).outcome for each in asked] == ["answer"] * 3 + ["limited", "answer"]
 
 
-def test_the_allowance_comes_back_with_time(monkeypatch):
-    limit, now = RateLimit(10), 1000.0
-    monkeypatch.setattr(time, "monotonic", lambda: now)
-    assert sum(limit.allows("a") for _ in range(20)) == 10
-    now += 13
-    assert sum(limit.allows("a") for _ in range(20)) == 2
-    now += 3600
-    assert sum(limit.allows("a") for _ in range(20)) == 10
+async def test_the_allowance_comes_back_with_time(tmp_path, agent, library):
+    async def answered():
+        return sum([(await bot.turns.ask(message("?"))).outcome == "answer" for _ in range(12)])
+
+    with time_machine.travel(1.8e9, tick=False) as clock:
+        async with running_bot(tmp_path, agent, library, per_minute=10) as bot:
+            assert await answered() == 10
+            clock.shift(13)
+            assert await answered() == 2
+            clock.shift(3600)
+            assert await answered() == 10
+
+
+async def test_a_full_queue_says_busy_and_a_talkative_user_does_not_keep_others_waiting(
+    tmp_path, agent, library, monkeypatch
+):
+    monkeypatch.setattr(queue, "WORKERS", 1)
+    monkeypatch.setattr(inbox, "MOST_WAITING", 5)
+    slow = agent.hold("a1")
+    async with running_bot(tmp_path, agent, library) as bot:
+        texts = ("a1", "a2", "a3", "a4", "b1", "c1")
+        asked = [asyncio.create_task(bot.turns.ask(message(text, user=text[0]))) for text in texts]
+        await until(lambda: agent.questions)
+        await bot.store.run(inbox.backlog)  # behind the six on the store's thread
+        slow.set()
+        assert [result.outcome for result in await asyncio.gather(*asked)] == ["answer"] * 5 + ["busy"]
+    assert [question.text for question in agent.questions] == ["a1", "b1", "a2", "a3", "a4"]
+
+
+async def test_older_turns_come_as_a_summary_that_carries_their_restriction(bot, agent, library):
+    agent.replies["q0"] = PAY
+    for number in range(9):
+        await bot.turns.ask(message(f"q{number}"))
+        await bot.turns.drain()
+    assert (agent.questions[-1].summary, agent.history()[0]) == ("q0 q1", "q2")
+    library.readers[7] = {"slack:U2"}
+    await bot.turns.ask(message("q9"))
+    assert agent.questions[-1].summary == ""
+
+
+async def test_a_proposal_is_carried_out_once_and_only_when_confirmed(bot, agent):
+    proposal = Proposal("cancel_leave", {"day": "2027-03-01"})
+    agent.replies["Cancel it"] = Reply("clarify", "en", "Cancel?", options=("Confirm", "No"), proposal=proposal)
+
+    async def press(asked, option):
+        return await bot.turns.ask(await bot.turns.picked("api", "slack:U1", asked.request_id, option))
+
+    await bot.turns.ask(declined := message("Cancel it"))
+    await press(declined, 1)
+    assert (await press(declined, 0)).outcome == "declined"
+    await bot.turns.ask(accepted := message("Cancel it"))
+    assert await bot.turns.picked("api", "slack:U2", accepted.request_id, 0) is None
+    agent.replies["Confirm"] = RuntimeError()
+    assert "can't tell whether" in (await press(accepted, 0)).reply.body
+    await press(accepted, 0)
+    assert [question.confirmed for question in agent.questions if question.confirmed] == [proposal]
+
+
+async def test_people_see_and_erase_their_own_memory(bot, agent, library):
+    cited = Citation("pay.md", "Pay bands", "180,000", document_id=7)
+    agent.replies["Pay?"] = replace(PAY, citations=(cited,), choice="Canada")
+    for _ in range(2):
+        await bot.turns.ask(message("Pay?"))
+    own = agent.questions[-1].memory
+    await own.remember("Short answers")
+    assert await own.read() == Remembered(("Short answers", "Canada"), ("Pay bands",))
+    library.readers[7] = {"slack:U2"}
+    assert (await own.read()).topics == ()
+    library.readers.clear()
+    await own.erase()
+    await bot.turns.ask(message("and level 6?"))
+    assert await own.read() == Remembered((), ()) and agent.history() == []
 
 
 async def test_a_choice_made_in_private_is_not_used_where_others_read(bot, agent):
