@@ -1,0 +1,1 @@
+"""What keeps the answers true: change notices, reminders, feedback, hand-over, approved answers and gaps."""
