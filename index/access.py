@@ -11,7 +11,6 @@ Audience = frozenset[str]
 EVERYONE: Audience = frozenset()
 
 APPROVED_ANSWER = "approved answer"  # the `type` of an answer that a person wrote and approved
-_CHECK_NAMES = "check:"  # held by the health checks, and by no person
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,6 @@ class Scope:
     def matches(self, filters: Filters) -> bool:
         pairs = ((filters.department, self.department), (filters.type, self.type))
         return all(wanted is None or wanted.casefold() == (actual or "").casefold() for wanted, actual in pairs)
-
-    @property
-    def is_for_checks(self) -> bool:
-        return any(rule and all(name.startswith(_CHECK_NAMES) for name in rule) for rule in self.readers)
 
     def is_open(self, audience: Audience, filters: Filters) -> bool:
         """Whether search may return it, as in effect or as upcoming."""

@@ -92,7 +92,7 @@ class Library:
         revision, barred = await asyncio.to_thread(self._searcher.barred_scopes, audience, filters)
         upkeep, has_reranker = self._models.vector_upkeep, self._searcher.reranker is not None
         positions = (self._keywords.position, upkeep.position if upkeep else None)
-        return View(frozenset(scope.key for scope in barred), revision, *positions, has_reranker, filters.day)
+        return View(frozenset(barred), revision, *positions, has_reranker, filters.day)
 
     async def passages(self, ids: Collection[int], audience: Audience) -> list[StoredPassage]:
         """Those that are live, unexpired and permitted, in the order given."""

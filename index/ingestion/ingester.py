@@ -4,24 +4,22 @@ Surveying, reading and committing run side by side, so a deletion or a new rule 
 """
 
 import asyncio
-import logging
 import os
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Engine, update
-from sqlalchemy.exc import OperationalError
 
-from index.breaker import cause_of
 from index.catalog.tables import catalog_state
 from index.ingestion.backlog import Backlog
 from index.ingestion.extract import Extract
 from index.ingestion.lineage import restricted_namesakes
+from index.ingestion.loops import from_thread, persist, running
 from index.ingestion.outcome import Job, Outcome, attempt
 from index.ingestion.reader import Reader
 from index.ingestion.recording import record
@@ -33,10 +31,9 @@ from index.sources.folder import FolderSource
 from index.sources.opening import POLL_SECONDS, open_source
 from index.sources.stored import stored_changes
 
-log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
-RETRY_SECONDS = 5
+_PAUSE_SECONDS = 5
 _IDLE_SECONDS = 60
 _STORED_POLL_SECONDS = 0.5
 _GATHER_SECONDS = 0.05
@@ -72,7 +69,7 @@ class Ingester:
         due = list(self._surveyors)
         for _ in range(_ROUNDS):
             await asyncio.gather(*map(self._survey, due))
-            async with _running(self._reading_loops()) as loops, _running([self._backlog.drained.wait]) as drained:
+            async with running(self._reading_loops()) as loops, running([self._backlog.drained.wait]) as drained:
                 done, _ = await asyncio.wait(loops + drained, return_when=asyncio.FIRST_COMPLETED)
                 await asyncio.gather(*done)  # raises what ended a loop
             due = [source for source, surveyed in self._surveyed.items() if not surveyed.is_set()]
@@ -80,18 +77,19 @@ class Ingester:
 
     async def watch(self) -> None:
         """Runs until cancelled."""
-        await _persist(self._adopt)
+        await persist(self._adopt)
         following = [partial(loop, source) for source in self._surveyors for loop in (self._poll, self._listen)]
-        async with _running([partial(_persist, loop) for loop in (*following, self._listen_for_stored)]):
+        following.append(partial(self._listen_for_stored))
+        async with running([partial(persist, loop) for loop in following]):
             with suppress(TimeoutError):  # what is restricted anywhere should be known before anything is read
-                await asyncio.wait_for(self._all_surveyed(), RETRY_SECONDS)
-            async with _running([partial(_persist, loop) for loop in self._reading_loops()]):
+                await asyncio.wait_for(self._all_surveyed(), _PAUSE_SECONDS)
+            async with running([partial(persist, loop) for loop in self._reading_loops()]):
                 while True:
                     for _ in range(_ROUNDS):
                         await self._all_surveyed()
                         await self._backlog.drained.wait()
-                    await _persist(self._note_drained)
-                    await asyncio.sleep(RETRY_SECONDS)
+                    await persist(self._note_drained)
+                    await asyncio.sleep(_PAUSE_SECONDS)
 
     def notice(self, source: str) -> None:
         """Something in the source has changed."""
@@ -107,11 +105,11 @@ class Ingester:
 
     async def _adopt(self) -> None:
         configs = [surveyor.config for surveyor in self._surveyors.values()]
-        await self._in_thread(adopt, self._engine, configs, _from_thread(self._on_change))
+        await self._in_thread(adopt, self._engine, configs, from_thread(self._on_change))
 
     async def _survey(self, source: str) -> None:
         self._due[source].clear()
-        self._backlog.add(await self._in_thread(self._surveyors[source].survey, _from_thread(self._on_change)))
+        self._backlog.add(await self._in_thread(self._surveyors[source].survey, from_thread(self._on_change)))
         self._surveyed[source].set()
 
     async def _all_surveyed(self) -> None:
@@ -134,7 +132,7 @@ class Ingester:
         try:
             while isinstance(folder, FolderSource):
                 with suppress(OSError, RuntimeError):  # polling covers a folder that cannot be watched
-                    await self._in_thread(folder.watch, _from_thread(self._due[source].set), stop)
+                    await self._in_thread(folder.watch, from_thread(self._due[source].set), stop)
                 await asyncio.sleep(_IDLE_SECONDS)
         finally:
             stop.set()
@@ -220,30 +218,3 @@ class Ingester:
 
     async def _in_thread(self, function: Callable[..., _T], *arguments: object) -> _T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
-
-
-@asynccontextmanager
-async def _running(loops: Sequence[Callable[[], Awaitable[Any]]]) -> AsyncIterator[list[asyncio.Future[Any]]]:
-    tasks = [asyncio.ensure_future(loop()) for loop in loops]
-    try:
-        yield list(tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-
-def _from_thread(callback: Callable[[], None]) -> Callable[[], object]:
-    return partial(asyncio.get_running_loop().call_soon_threadsafe, callback)
-
-
-async def _persist(work: Callable[[], Awaitable[None]]) -> None:
-    logged = None
-    while True:
-        try:
-            return await work()
-        except Exception as error:
-            if logged != (logged := cause_of(error)):
-                is_outage = isinstance(error, OperationalError)
-                log.error("Ingestion failed (%s), and is tried again", logged, exc_info=not is_outage)
-            await asyncio.sleep(RETRY_SECONDS)

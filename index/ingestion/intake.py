@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Engine, func, select
@@ -22,7 +23,7 @@ class Headway(NamedTuple):
 class Intake:
     def __init__(self, engine: Engine, sources: Sequence[SourceConfig], on_change: Callable[[], None]) -> None:
         self._engine = engine
-        self._new_ingester = lambda: Ingester(engine, sources, on_change)
+        self._new_ingester = partial(Ingester, engine, sources, on_change)
         self._ingester = self._new_ingester()
         self.is_mine = False
         self._closing: set[asyncio.Task[None]] = set()

@@ -138,6 +138,8 @@ def place_documents(
                 if placement := changes[entry.path]:
                     if entry.gone_at is not None and entry.gone_at < time.time() - MOVE_SECONDS:
                         entry.reading, entry.content_hash, entry.approved = Reading(), None, None
+                    if source in STORED_SOURCES and placement.rules != entry.placement.rules:
+                        entry.reading.withdrawn, entry.stamp = True, None  # the new readers came with new bytes
                     entry.placement, entry.gone_at = placement, None
                 elif entry.gone_at is None:
                     entry.gone_at, entry.stamp = time.time(), None

@@ -31,7 +31,7 @@ def store(engine: Engine, source: str, path: str, data: bytes, readers: Sequence
     except ValidationError as error:
         raise ValueError(f"{path}: {explain(error)}") from None
     files.put(path, data, given.readers, given.url)
-    # The version that it replaces answers until this one is read, so its readers cannot wait for that.
+    # At once, as the version that it replaces must stop answering if that had other readers.
     placement = Placer(STORED_SOURCES[source], {}, (), ()).place(path, given.url, given.readers)
     place_documents(engine, source, {path: placement})
 

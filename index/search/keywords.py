@@ -75,7 +75,7 @@ class KeywordIndex:
                 self._start_anew()
 
     def apply(self, changes: Sequence[Change]) -> None:
-        with self._writing, self.breaker:
+        with self._writing, self.breaker, self._guarded(errors=()):  # a full disk is no damage
             with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
                 replaced = [0, *(change.document_id for change in changes)]
                 writer.delete_documents_by_query(Query.term_set_query(self._schema, "document", replaced))
@@ -110,23 +110,22 @@ class KeywordIndex:
         ]
         if must:
             clauses.append((Occur.Must, self._term("words", must)))
-        at_stake = sum(
-            _WEIGHTS[name] * _rarity(searcher.doc_freq(name, term), searcher.num_docs)
-            for name in ("words", "characters")
-            for term in wanted[name]
-        )
         query = self._within(Query.boolean_query(clauses), barred_scopes)
         with self._guarded():
+            at_stake = sum(
+                _WEIGHTS[name] * _rarity(searcher.doc_freq(name, term), searcher.num_docs)
+                for name in ("words", "characters")
+                for term in wanted[name]
+            )
             hits = searcher.search(query, limit, count=False).hits
             ids = searcher.fast_field_values("passage", [address for _, address in hits])
         return {int(id_ or 0): score / math.sqrt(at_stake or 1) for id_, (score, _) in zip(ids, hits, strict=True)}
 
     def weigh(self, text: str, barred_scopes: Collection[str]) -> tuple[Word, ...]:
         searcher = self._index.searcher()
-        counts = {
-            term: searcher.search(self._within(self._term("words", term), barred_scopes), 1).count  # type: ignore[attr-defined]
-            for term in dict.fromkeys(terms.words(text))
-        }
+        queries = {term: self._within(self._term("words", term), barred_scopes) for term in terms.words(text)}
+        with self._guarded():
+            counts = {term: searcher.search(query, 1).count for term, query in queries.items()}  # type: ignore[attr-defined]
         return tuple(Word(term, count, _rarity(count, searcher.num_docs)) for term, count in counts.items())
 
     def _start_anew(self) -> None:
@@ -134,12 +133,13 @@ class KeywordIndex:
         self._index, self.position, self.is_suspect = _open(self._path), 0, False
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _guarded(self, errors: tuple[type[Exception], ...] = (ValueError,)) -> Iterator[None]:
+        """Takes these errors for damage."""
         try:
             yield
         except BaseException as error:
             # Tantivy meets some damage with a panic, which is no Exception and has no name to import.
-            if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
+            if not isinstance(error, errors) and type(error).__name__ != "PanicException":
                 raise
             self.is_suspect = True
             raise ValueError(str(error)) from error

@@ -55,11 +55,10 @@ class Searcher:
 
     async def gather(self, query: Query) -> Results:
         """The candidates, in the best order that can be had without the reranker."""
-        _, scopes = await asyncio.to_thread(self.barred_scopes, query.audience, query.filters)
-        barred = [scope.key for scope in scopes]
+        _, barred = await asyncio.to_thread(self.barred_scopes, query.audience, query.filters)
         (scores, rankings, words), nearest = await asyncio.gather(
             asyncio.to_thread(self._by_keywords, query, barred),
-            asyncio.wrap_future(self._threads.submit(self._by_meaning, query, scopes)),
+            asyncio.wrap_future(self._threads.submit(self._by_meaning, query, barred)),
         )
         if nearest and not query.must:
             rankings += nearest.rankings
@@ -91,12 +90,12 @@ class Searcher:
         tokens = round(sum(size(question) + size(reading.text) for reading in readings))
         return replace(results, hits=tuple(hits), reranked_tokens=tokens)
 
-    def barred_scopes(self, audience: Audience, filters: Filters) -> tuple[int, list[Scope]]:
-        """With the catalog's revision. This blocks."""
+    def barred_scopes(self, audience: Audience, filters: Filters) -> tuple[int, list[str]]:
+        """The catalog's revision, and their keys. This blocks."""
         revision, known = self._catalog.state().revision, self._scopes
         if revision != known[0]:
             self._scopes = known = (revision, self._catalog.scopes())
-        return revision, [scope for scope in known[1] if not scope.is_open(audience, filters)]
+        return revision, [scope.key for scope in known[1] if not scope.is_open(audience, filters)]
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -111,12 +110,10 @@ class Searcher:
         order = sorted(scores, key=scores.__getitem__, reverse=True)
         return scores, [order], self._keywords.weigh(query.text, barred)
 
-    def _by_meaning(self, query: Query, scopes: list[Scope]) -> _Nearest | None:
+    def _by_meaning(self, query: Query, barred: list[str]) -> _Nearest | None:
         if not self.semantics:
             return None
         texts = [query.text, f"{query.context} {query.text}"] if query.context else [query.text]
-        # Any filter slows Milvus Lite down. The checks' few passages are left to the catalog to drop.
-        barred = [scope.key for scope in scopes if not scope.is_for_checks]
         try:
             queries = self.semantics.embeddings.embedder.embed_queries(texts)
             return _Nearest(queries, self.semantics.index.search(queries.mean(0, keepdims=True), barred, _VECTOR_HITS))

@@ -85,7 +85,7 @@ class SourceConfig(BaseModel):
 
 
 # Every deployment has these. Their files are kept in the database.
-STORED_SOURCES = {id_: SourceConfig(id=id_, url=f"stored://{id_}") for id_ in (CONSOLE, CHECKS)}
+STORED_SOURCES = {id_: SourceConfig.model_validate({"id": id_, "url": f"stored://{id_}"}) for id_ in (CONSOLE, CHECKS)}
 
 
 def load_sources(path: Path) -> list[SourceConfig]:

@@ -67,7 +67,8 @@ class StoredSource:
 
     def _stamp(self, file: File) -> str | None:
         with self._engine.connect() as connection:
-            return connection.scalar(select(stored_files.c.stamp).where(self._at(file.location)))
+            stamp: str | None = connection.scalar(select(stored_files.c.stamp).where(self._at(file.location)))
+        return stamp
 
     def _at(self, path: str) -> ColumnElement[bool]:
         return (stored_files.c.source_id == self._id) & (stored_files.c.path == path)

@@ -39,10 +39,10 @@ def until_idle():
         time.sleep(0.5)
 
 
-def search_times(index):
+def search_times(index, barred_scopes):
     for query in random_vectors(20):
         started = time.perf_counter()
-        index.search(query[None], ["another scope"], 60)
+        index.search(query[None], barred_scopes, 60)
         yield time.perf_counter() - started
 
 
@@ -56,8 +56,9 @@ def measure(index, entries):
                 step()
         adding = time.perf_counter() - started
         until_idle()
-        searching = spread(list(search_times(index)))
-        print(f"{index.count()} entries: added in {adding:.1f} s; search {searching}; peak {peak_megabytes()} MB")
+        plain, filtered = (spread(list(search_times(index, barred))) for barred in ([], ["another scope"]))
+        print(f"{index.count()} entries: added in {adding:.1f} s; peak {peak_megabytes()} MB")
+        print(f"  search {plain}; with a barred scope {filtered}", flush=True)
 
 
 if __name__ == "__main__":

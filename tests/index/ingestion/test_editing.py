@@ -104,6 +104,11 @@ async def test_stored_files_are_restricted_from_the_first_instant_and_really_rem
     await drive.scan()
     assert drive.texts(MANAGER)["a/年假.md"] == "20 days." and drive.ever_open == {"15 days."}
 
+    uploads.store(engine, "console", "pay.md", b"Ask HR about pay.", ["slack:U2"], None)
+    assert drive.texts(frozenset({"slack:U2"})) == {}
+    await drive.scan()
+    assert drive.texts(frozenset({"slack:U2"})) == {"pay.md": "Ask HR about pay."}
+
     for path in uploads.paths(engine, "console"):
         uploads.remove(engine, "console", path)
         assert path not in drive.texts(MANAGER)

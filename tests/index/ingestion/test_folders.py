@@ -2,6 +2,7 @@ import io
 import os
 import shutil
 import unicodedata
+from dataclasses import replace
 from datetime import date, datetime
 
 import pytest
@@ -71,7 +72,7 @@ async def test_a_renamed_file_keeps_its_id_and_takes_its_new_name_without_being_
     assert (after.id, after.title, stocked.read) == (before.id, "vacation", [])
     stocked.move("time/vacation.md", "leave.md")
     await stocked.scan()
-    assert stocked.document("leave.md") == before
+    assert replace(stocked.document("leave.md"), version_id=before.version_id) == before  # its title changed twice
     assert set(stocked.texts()) == {"leave.md", "travel/hotel.txt"}
 
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from index.ingestion import ingester as ingester_module
-from index.ingestion import sighting
+from index.ingestion import loops, sighting
 from index.ingestion.reader import Reader
 from index.sources.config import SourceConfig
 from index.sources.folder import FolderSource
@@ -104,7 +104,7 @@ async def test_it_outlives_a_failing_database(drive, monkeypatch):
         record(*arguments)
 
     monkeypatch.setattr(ingester_module, "record", flaky)
-    monkeypatch.setattr(ingester_module, "RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(loops, "RETRY_SECONDS", 0.05)
     drive.write("leave.md", "15 days.")
     async with watching(drive, poll_seconds=0.5):
         assert (drive.texts(), failures) == ({"leave.md": "15 days."}, [])

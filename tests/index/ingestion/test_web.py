@@ -160,3 +160,23 @@ async def test_the_proxy_and_the_certificate_file_are_honoured(drive, new_site, 
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
         await drive.scan()
     assert (drive.texts(), tunnels) == ({"index.md": "Welcome."}, [b"CONNECT"])
+
+
+async def test_one_page_is_fetched_only_from_where_it_is_allowed(wiki):
+    def fetch(path, allow=("/hr/",)):
+        return asyncio.to_thread(web_source.fetch_page, wiki.url(path), [wiki.url(root) for root in allow])
+
+    wiki.pages |= {"/hr/out": ("to", "/admin"), "/admin": page("Private."), "/hr/broken": 500}
+    assert "员工年假十五天。" in await fetch("/hr/leave.html")
+    for path, cause in (
+        ("/admin", "not among the allowed"),
+        ("/hr/out", "redirects to"),
+        ("/hr/broken", "500"),
+        ("/hr/missing", "does not exist"),
+        ("/hr/form.docx", "not a web page"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            await fetch(path)
+    with pytest.raises(ValueError, match="not among the allowed"):
+        await fetch("/hr/", allow=())
+    assert ("/admin", None) not in wiki.requests

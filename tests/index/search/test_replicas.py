@@ -7,7 +7,7 @@ import pytest
 
 from index import keeper
 from index.catalog.database import open_database
-from index.ingestion import editing, ingester
+from index.ingestion import editing, ingester, loops
 from index.library import Library
 from index.search.results import Query
 from index.sources.config import SourceConfig
@@ -38,7 +38,7 @@ class Lease:
 
 @pytest.fixture
 def replica(tmp_path, monkeypatch):
-    for module, name in ((keeper, "_POLL_SECONDS"), (keeper, "_RETRY_SECONDS"), (ingester, "RETRY_SECONDS")):
+    for module, name in ((keeper, "_POLL_SECONDS"), (keeper, "_RETRY_SECONDS"), (loops, "RETRY_SECONDS")):
         monkeypatch.setattr(module, name, 0.1)
     monkeypatch.setattr(ingester, "_STORED_POLL_SECONDS", 0.1)
     write_files(tmp_path / "docs", HANDBOOK)

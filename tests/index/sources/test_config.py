@@ -32,6 +32,7 @@ def test_sources_of_each_kind(tmp_path, monkeypatch):
         (WIKI + 'allow = ["wiki.example"]', "must start with http"),
         (WIKI.replace("//", "//me:s3cret@"), "password"),
         (WIKI.replace("example", "example:port"), "port"),
+        (WIKI.replace('"wiki"', '"console"'), "taken by Footnote"),
         (WIKI * 2, "two sources"),
     ],
 )
