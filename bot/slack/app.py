@@ -1,12 +1,10 @@
 """The Bolt app. Whichever way a payload comes, it is acknowledged only once it is stored."""
 
-import asyncio
 import json
 import logging
 import re
 import uuid
 from collections.abc import Collection
-from weakref import WeakValueDictionary
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
@@ -15,15 +13,15 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from agent.wording import language_of, say
+from bot.channels.reception import Reception
 from bot.slack import views
 from bot.slack.api import Json, SlackApi
 from bot.slack.channel import NAME, user_name
 from bot.slack.events import as_typed, read_event
-from bot.slack.formatting import OPTION_ACTION
 from bot.slack.responding import Responder
 from bot.slack.workspace import Workspace
 from bot.turns.interactions import Click, Dialog, Interactions
-from bot.turns.message import Message, Place
+from bot.turns.message import Place
 from bot.turns.queue import Turns
 
 _ANY = re.compile(".*")
@@ -40,11 +38,10 @@ class SlackApp:
         help_channels: Collection[str] = (),
     ) -> None:
         self._workspace = workspace
-        self._turns = turns
+        self._reception = Reception(NAME, turns, interactions)
         self._interactions = interactions
         self._help_channels = help_channels
         self._responder = Responder(api, interactions)
-        self._in_order: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
         bolt_log = logging.getLogger("slack_bolt")
         bolt_log.setLevel(logging.ERROR)  # below that it logs whole payloads
 
@@ -83,11 +80,8 @@ class SlackApp:
 
     async def _on_message(self, body: Json) -> None:
         heard = read_event(body, (await self._workspace.identity()).user_id, self._help_channels)
-        if heard is None:
-            return
-        async with self._in_order.setdefault(heard.message.user, asyncio.Lock()):
-            if heard.addressed or await self._turns.has_asked_in(user_name(body["event"]["user"]), heard.message.place):
-                await self._turns.receive(heard.message)
+        if heard:
+            await self._reception.hear(heard.message, heard.addressed)
 
     async def _on_home(self, event: Json) -> None:
         if event.get("tab") == "home":
@@ -98,14 +92,10 @@ class SlackApp:
 
     async def _on_button(self, ack: AsyncAck, body: Json, action: Json) -> None:
         name, _, number = action["action_id"].rpartition("-")
-        user, value = user_name(body["user"]["id"]), action.get("value", "")
-        if name != OPTION_ACTION:
-            await self._responder.respond(body, await self._interactions.click(Click(user, Place(NAME), name, value)))
-        elif message := await self._turns.picked(NAME, user, value, int(number)):
-            await self._turns.receive(message)
-        else:
-            language = language_of(body.get("message", {}).get("text", ""))
-            await self._responder.respond(body, say("not_your_question", language))
+        click = Click(user_name(body["user"]["id"]), Place(NAME), name, action.get("value", ""))
+        language = language_of(body.get("message", {}).get("text", ""))
+        response = await self._reception.press(click, int(number) if number.isdecimal() else 0, language)
+        await self._responder.respond(body, response)
         await ack()
 
     async def _on_submission(self, ack: AsyncAck, body: Json, view: Json) -> None:
@@ -118,9 +108,8 @@ class SlackApp:
 
     async def _on_command(self, ack: AsyncAck, command: Json) -> None:
         user, text = user_name(command["user_id"]), as_typed(command.get("text", ""))
-        if text and not self._interactions.command_in(text):
-            request_id = f"command-{command.get('trigger_id') or uuid.uuid4().hex}"
-            await self._turns.receive(Message(request_id, user, Place(NAME), text))
+        request_id = f"command-{command.get('trigger_id') or uuid.uuid4().hex}"
+        if await self._reception.ask_privately(request_id, user, text):
             await ack(**views.message(say("asked_privately", language_of(text))))
         elif isinstance(response := await self._interactions.command(user, Place(NAME), text), Dialog):
             await self._responder.respond(command, response)

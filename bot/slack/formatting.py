@@ -2,32 +2,26 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import quote
+from collections.abc import Sequence
 
 from agent.reply import Citation, Reply
+from bot.channels.layout import body_of, link_target, option_buttons, pack, shorten, source_label, split, with_links
 from bot.slack.api import Json
 from bot.turns.message import Button
 
-OPTION_ACTION = "option"
 BLOCK_CHARACTERS, MESSAGE_CHARACTERS = 3000, 4000
 BUTTON_CHARACTERS, BUTTONS_PER_BLOCK = 75, 25
-HEADING_CHARACTERS, URL_CHARACTERS = 200, 1900
 
-_URL = re.compile(r"(https?://[!#-;=?-_a-z~]*[\w/#=-])", re.ASCII)
 # Slack has no escape for emphasis, emoji or a bare @here, but an invisible character breaks each.
 _SPECIAL = re.compile(r"(?<![^\W_])(?:[*_~](?=\S)|:(?=[a-z0-9_+-]{1,60}:))|`|@(?=here|channel|everyone)")
 _INVISIBLE = "\u200b"
-_SENTENCE = re.compile(r".*?(?:(?:[.!?](?=\s)|[。！？；])(?: ?\[\d+\])* ?|\n|$)")  # with its source numbers
-_WORDS = re.compile(r".{1,400}(?:[ ，、]|$)|.{1,400}", re.DOTALL)  # fits a block however it is escaped
 
 
 def render(reply: Reply, request_id: str, buttons: Sequence[Button] = ()) -> list[Json]:
     """The `text` and `blocks` of each message, in order."""
-    body = reply.body
-    if any(len(option) > BUTTON_CHARACTERS for option in reply.options):  # the buttons cannot show them whole
-        body += "\n" + "".join(f"\n{number}. {option}" for number, option in enumerate(reply.options, 1))
-    sources = _pack(f"[{number}] {_source(citation)}\n" for number, citation in enumerate(reply.citations, 1))
+    body = body_of(reply, BUTTON_CHARACTERS)
+    lines = (f"[{number}] {_source(citation)}\n" for number, citation in enumerate(reply.citations, 1))
+    sources = pack(lines, BLOCK_CHARACTERS)
     blocks: list[tuple[str, Json]] = [(section["text"]["text"], section) for section in sections(body)]
     blocks += [(text.strip(), {"type": "context", "elements": [_verbatim(text.strip())]}) for text in sources]
 
@@ -37,13 +31,13 @@ def render(reply: Reply, request_id: str, buttons: Sequence[Button] = ()) -> lis
             messages[-1] = {"text": joined, "blocks": [*messages[-1]["blocks"], block]}
         else:
             messages.append({"text": text, "blocks": [block]})
-    options = [Button(option, OPTION_ACTION, request_id) for option in reply.options]
-    messages[-1]["blocks"] += actions(options) + actions(buttons)
+    messages[-1]["blocks"] += actions(option_buttons(reply, request_id)) + actions(buttons)
     return messages
 
 
 def sections(text: str) -> list[Json]:
-    return [{"type": "section", "text": _verbatim(part.strip())} for part in _pack(_pieces(text)) if part.strip()]
+    parts = split(text, BLOCK_CHARACTERS, _mrkdwn)
+    return [{"type": "section", "text": _verbatim(part.strip())} for part in parts if part.strip()]
 
 
 def actions(buttons: Sequence[Button]) -> list[Json]:
@@ -58,28 +52,11 @@ def actions(buttons: Sequence[Button]) -> list[Json]:
 
 
 def plain(text: str, limit: int) -> Json:
-    return {"type": "plain_text", "text": _shorten(text, limit), "emoji": False}
-
-
-def _pieces(text: str) -> Iterator[str]:
-    for sentence in _SENTENCE.findall(text):
-        whole = _mrkdwn(sentence)
-        yield from [whole] if len(whole) <= BLOCK_CHARACTERS else map(_mrkdwn, _WORDS.findall(sentence))
-
-
-def _pack(pieces: Iterable[str]) -> list[str]:
-    packed: list[str] = []
-    for piece in pieces:
-        if packed and len(packed[-1]) + len(piece) <= BLOCK_CHARACTERS:
-            packed[-1] += piece
-        else:
-            packed.append(piece)
-    return packed
+    return {"type": "plain_text", "text": shorten(text, limit), "emoji": False}
 
 
 def _mrkdwn(text: str) -> str:
-    parts = _URL.split(text)
-    return "".join(f"<{_escape(part)}>" if index % 2 else _literal(part) for index, part in enumerate(parts))
+    return with_links(text, _literal, lambda url: f"<{_escape(url)}>")
 
 
 def _literal(text: str) -> str:
@@ -91,15 +68,9 @@ def _escape(text: str) -> str:
 
 
 def _source(citation: Citation) -> str:
-    label = _literal(_shorten(" ".join(citation.heading.split()) or citation.doc, HEADING_CHARACTERS))
-    url = _escape(quote(citation.url or "", safe=":/?#@!$&'+,;=%[]"))
-    is_link = url.lower().startswith(("http://", "https://")) and len(url) <= URL_CHARACTERS
-    return f"<{url}|{label}>" if is_link else label
+    label, url = _literal(source_label(citation)), link_target(citation.url, _escape)
+    return f"<{url}|{label}>" if url else label
 
 
 def _verbatim(text: str) -> Json:
     return {"type": "mrkdwn", "text": text, "verbatim": True}
-
-
-def _shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"

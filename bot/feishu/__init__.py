@@ -1,0 +1,1 @@
+"""Feishu and Lark, which differ only in their host."""
