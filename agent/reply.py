@@ -8,6 +8,7 @@ from agent.wording import Language
 from index.splitting.passage import Span
 
 Action = Literal["answer", "clarify", "refuse", "chat"]
+FROM_A_TOOL = "tool:"  # a citation's `doc` is this and the tool's name, if it is not from a document
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Puts the quotes, their sources and the notes together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from agent.answering.confidence import confidence_in
 from agent.answering.quoting import joined, quote, text_of
 from agent.answering.sources import cite
 from agent.clarifying.variants import Group, groups_of
-from agent.reply import Reply
+from agent.reply import Action, Reply
 from agent.wording import Language, say
 from index.catalog.records import Document
 from index.search.results import Hit, Results
@@ -32,25 +33,39 @@ class Answer:
 def compose(answers: Sequence[Answer], coming: Sequence[Document], language: Language) -> Reply:
     """`coming` are the versions of the cited documents that are not yet in effect."""
     quoted = _quotes(answers)
+    citations = tuple(cite(hit, spans, language) for hit, spans in quoted)
+    lines = [f"{citation.quote} [{number}]" for number, citation in enumerate(citations, 1)]
+    notes = notes_on(dict(enumerate((hit for hit, _ in quoted), 1)), answers, coming, language)
+    if quoted:
+        unanswered = (answer.results.query.text for answer in answers if not answer.hits)
+        notes += (say("part_unanswered", language, question=question) for question in unanswered)
+    body = "\n\n".join((*(lines or [say("refusal", language)]), "\n".join(dict.fromkeys(notes)))).strip()
+    used = grounds_of((hit for hit, _ in quoted), answers)
+    sure = (
+        1.0 if a.whole and a.results.query.must else confidence_in(hit, a.results) for a in answers for hit in a.hits
+    )
+    action: Action = "answer" if quoted else "refuse"
+    return Reply(action, language, body, citations, document_ids=used, grounds=used, confidence=max(sure, default=0.0))
+
+
+def grounds_of(cited: Iterable[Hit], answers: Sequence[Answer]) -> tuple[int, ...]:
+    return tuple(sorted({*(hit.document.id for hit in cited), *(document.id for document in _announced(answers))}))
+
+
+def notes_on(
+    cited: Mapping[int, Hit], answers: Sequence[Answer], coming: Sequence[Document], language: Language
+) -> list[str]:
+    """What the reader should know about the passages that are cited under these numbers."""
     announced = {document.id: document for document in (*_announced(answers), *coming)}
     notes: list[str] = []
-    for number, (hit, _) in enumerate(quoted, 1):
+    for number, hit in cited.items():
         notes += _caveats(number, hit, language)
         for document in list(announced.values()):
             if document.id == hit.document.id or document.title == hit.document.title:
                 notes.append(say("replaced_soon", language, number=number, date=document.scope.effective))
                 del announced[document.id]
     notes += (say("coming", language, title=d.title, date=d.scope.effective) for d in announced.values())
-    for answer in answers:
-        if answer.assumed:
-            notes.append(say("assumed", language, group=answer.assumed.label(language)))
-        if quoted and not answer.hits:
-            notes.append(say("part_unanswered", language, question=answer.results.query.text))
-    citations = tuple(cite(hit, spans, language) for hit, spans in quoted)
-    lines = [f"{citation.quote} [{number}]" for number, citation in enumerate(citations, 1)]
-    body = "\n\n".join((*(lines or [say("refusal", language)]), "\n".join(dict.fromkeys(notes)))).strip()
-    used = {*(hit.document.id for hit, _ in quoted), *(document.id for document in _announced(answers))}
-    return Reply("answer" if quoted else "refuse", language, body, citations, document_ids=tuple(used))
+    return notes + [say("assumed", language, group=a.assumed.label(language)) for a in answers if a.assumed]
 
 
 def _quotes(answers: Sequence[Answer]) -> list[tuple[Hit, list[Span]]]:

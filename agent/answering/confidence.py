@@ -5,10 +5,11 @@ A logistic regression on a few signals, with one set of weights for each combina
 """
 
 import math
+from dataclasses import replace
 
 from agent.answering.near_miss import is_another_kind, lacks_a_name
 from index.search import terms
-from index.search.results import Results
+from index.search.results import Hit, Results
 
 SURE_ENOUGH = 0.5
 SURE_ENOUGH_WITHOUT_RERANKER = 0.6
@@ -35,6 +36,11 @@ def is_answer(results: Results) -> bool:
 def confidence(results: Results) -> float:
     values = signals(results)
     return 1 / (1 + math.exp(-sum(weight * values[name] for name, weight in WEIGHTS[models_used(results)].items())))
+
+
+def confidence_in(hit: Hit, results: Results) -> float:
+    """As if it were the best hit."""
+    return confidence(results if hit is results.hits[0] else replace(results, hits=(hit,)))
 
 
 def models_used(results: Results) -> str:

@@ -60,6 +60,24 @@ def quote(hit: Hit, question: str, limit: float) -> list[Span]:
     return chosen.spans
 
 
+def with_conditions(passage: Passage, spans: Sequence[Span]) -> list[Span]:
+    """With the words that introduce a list's item, and the exceptions that follow."""
+    added: list[Span] = []
+    for span in spans:
+        introducer = passage.introducer(passage.block_at(span[0]))
+        if introducer is not None and passage.blocks[introducer].text.endswith((":", "：")):
+            added += _excerpts_of(passage, introducer)[-1:]
+        added += _exceptions_after(passage, span)
+    return joined(passage, [*spans, *added])
+
+
+def steps_around(passage: Passage, span: Span) -> list[Span]:
+    """Every step of the numbered list that the span ends in."""
+    number = passage.block_at(span[1] - 1)
+    steps = [step for step in _list_at(passage, number) if _STEP.match(passage.blocks[step].text)]
+    return [passage.block_spans[step] for step in steps] if number in steps else []
+
+
 def joined(passage: Passage, spans: Iterable[Span]) -> list[Span]:
     """In order, with those that touch or overlap made one."""
     merged: list[Span] = []

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from agent.evaluation.cases import Case, Piece
 from agent.evaluation.matching import Text
-from agent.reply import Action, Reply
+from agent.reply import FROM_A_TOOL, Action, Reply
 
 CONTEXT_PASSAGES = 5
 CONTEXT_TOKENS = 2000
@@ -93,7 +93,8 @@ def _false_quotes(reply: Reply, documents: Documents) -> tuple[str, ...]:
     return tuple(
         citation.quote
         for citation in reply.citations
-        if not (documents(citation.doc).holds_verbatim(citation.quote) and shown.holds_verbatim(citation.quote))
+        if not citation.doc.startswith(FROM_A_TOOL)
+        and not (documents(citation.doc).holds_verbatim(citation.quote) and shown.holds_verbatim(citation.quote))
     )
 
 

@@ -19,7 +19,7 @@ async def run_cases(cases: Iterable[Case], agent: Agent, folder: Path) -> AsyncI
     documents = lru_cache(256)(partial(_document, folder))
     for case in cases:
         start = time.perf_counter()
-        reply = await agent.answer(Question(case.question, case.history))
+        reply = await agent.answer(Question(case.question, case.history, fresh=True))
         milliseconds = 1000 * (time.perf_counter() - start)
         yield await asyncio.to_thread(mark, case, reply, milliseconds, documents)
 
