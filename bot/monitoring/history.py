@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, select
 
 from agent.wording import Language, say
+from bot.monitoring.faults import PAGING, kind_of
 from bot.monitoring.tables import check_rounds, incidents, sightings, silences
 
 ALL = "all"  # in place of a check's name, for a silence
@@ -43,11 +44,12 @@ class Incident:
     @property
     def kind(self) -> str:
         """The check without its chat service: "token" for "slack-token". It names the entry in docs/runbook.md."""
-        return self.check.rpartition("-")[2]
+        return kind_of(self.check)
 
     def effect(self, language: Language = "en") -> str:
         """What people experience."""
-        return say(f"effect_{self.kind}", language)
+        kind = "answer" if "answer" in self.symptoms and self.kind not in PAGING else self.kind
+        return say(f"effect_{kind}", language)
 
 
 def rounds(connection: Connection, limit: int = 288) -> list[Round]:

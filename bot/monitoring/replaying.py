@@ -3,12 +3,11 @@
 import time
 from dataclasses import dataclass, replace
 
-from agent.question import Question, Said
+from agent.question import Question
 from agent.reply import Reply
 from bot.footnote import Footnote
 from bot.monitoring import traces
 from bot.monitoring.traces import HIDDEN, Traced, TraceView
-from bot.turns.memory import Memory, recall
 from bot.turns.message import Result
 from index.access import EVERYONE, Audience
 
@@ -44,18 +43,12 @@ async def replay(
 
 
 async def _question(footnote: Footnote, traced: Traced) -> Question:
-    message, audience, memory = traced.turn.message, EVERYONE, Memory()
-    if message.user:
-        memory = await footnote.store.run(
-            recall, replace(traced.turn, message=replace(message, follows=traced.follows))
-        )
-        if message.place.private or traced.result.diverted:
-            audience = await footnote.access.own_audience(message.user)
-    exchanges = memory.exchanges if traced.follows else ()
-    history = tuple(
-        said for each in exchanges for said in (Said("user", each.question), Said("assistant", each.reply.text))
-    )
-    return Question(message.text, message.history or history, audience, message.filters, memory.choices, fresh=True)
+    message, audience = traced.turn.message, EVERYONE
+    if message.user and (message.place.private or traced.result.diverted):
+        audience = await footnote.access.own_audience(message.user)
+    memory = await footnote.store.run(traces.memory_of, traced.turn, traced.follows)
+    history = message.history or traces.history_of(memory)
+    return Question(message.text, history, audience, message.filters, memory.choices, fresh=True)
 
 
 def _changes(then: TraceView, now: TraceView, said: Reply, says: Reply) -> list[str]:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, select
 
+from agent.question import Said
 from agent.trace import Candidate, ClaimCheck, ModelCall, Search, ToolUse, Trace
 from bot.coordination.store import from_json, to_json
 from bot.monitoring.tables import traces
 from bot.people import audit
 from bot.turns import inbox
-from bot.turns.memory import HISTORY_TURNS
+from bot.turns.memory import HISTORY_TURNS, Memory, recall
 from bot.turns.message import CHECK, Result, Turn
 from bot.turns.tables import turns
 from index.access import Audience
@@ -82,15 +83,15 @@ def view(
     candidates = (candidate for search in reply.trace.searches for candidate in search.candidates)
     quoted = {*reply.document_ids, *reply.trace.document_ids, *traced.earlier_documents}
     named = quoted | {candidate.document_id for candidate in candidates}
-    readable = named if audience is None else _readable(connection, named, audience)
+    allowed = named if audience is None else readable(connection, named, audience)
     if revealed_by:
         audit.note(connection, revealed_by, "revealed a trace", message.request_id)
     revealed = bool(revealed_by) or message.place.channel == CHECK  # nobody asked those
-    restricted = not quoted <= readable
+    restricted = not quoted <= allowed
     has_text = revealed and not restricted
     trace = replace(
         reply.trace if has_text else _without_text(reply.trace),
-        searches=tuple(_search(search, readable, has_text) for search in reply.trace.searches),
+        searches=tuple(_search(search, allowed, has_text) for search in reply.trace.searches),
         suspicious=tuple(HIDDEN if restricted else path for path in reply.trace.suspicious),
     )
     return TraceView(
@@ -106,7 +107,7 @@ def view(
         question=message.text if revealed and not (restricted and message.follows) else HIDDEN,  # a picked option
         reply=reply.text if has_text else HIDDEN,
         cited=tuple(
-            f"{each.doc}: {each.heading}" if each.document_id in readable or has_text else HIDDEN
+            f"{each.doc}: {each.heading}" if each.document_id in allowed or has_text else HIDDEN
             for each in reply.citations
         ),
         trace=trace,
@@ -115,8 +116,21 @@ def view(
     )
 
 
-def _readable(connection: Connection, document_ids: Collection[int], audience: Audience) -> set[int]:
+def readable(connection: Connection, document_ids: Collection[int], audience: Audience) -> set[int]:
     return {each.id for each in Catalog(connection.engine).documents(document_ids) if each.scope.admits(audience)}
+
+
+def memory_of(connection: Connection, turn: Turn, follows: int | None) -> Memory:
+    """What was remembered for a closed turn, as far as it is still kept."""
+    if not turn.message.user:
+        return Memory()
+    memory = recall(connection, replace(turn, message=replace(turn.message, follows=follows)))
+    return memory if follows else Memory(choices=memory.choices)
+
+
+def history_of(memory: Memory) -> tuple[Said, ...]:
+    pairs = ((Said("user", each.question), Said("assistant", each.reply.text)) for each in memory.exchanges)
+    return tuple(said for pair in pairs for said in pair)
 
 
 def _earlier_documents(connection: Connection, follows: int | None) -> frozenset[int]:
@@ -148,9 +162,9 @@ def _without_text(trace: Trace) -> Trace:
     )
 
 
-def _search(search: Search, readable: Collection[int], has_text: bool) -> Search:
+def _search(search: Search, allowed: Collection[int], has_text: bool) -> Search:
     def shown(candidate: Candidate) -> Candidate:
-        if candidate.document_id in readable:
+        if candidate.document_id in allowed:
             return candidate
         return replace(candidate, document_id=0, passage_id=0, path=HIDDEN, heading=HIDDEN)
 
