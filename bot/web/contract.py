@@ -1,14 +1,13 @@
-"""The JSON of POST /api/ask. docs/api.md describes it."""
+"""The JSON of POST /api/ask. docs/api.md describes it, and the OpenAPI description is made from these models."""
 
 import datetime
 import uuid
-from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from agent.question import MAX_QUESTION_CHARACTERS, Said
-from agent.reply import Reply
+from agent.reply import Action, Reply
 from bot.turns.message import Message, Place
 from index.access import Filters
 
@@ -21,27 +20,29 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
 
 
-class _Said(_Body):
+class HistoryMessage(_Body):
     role: Literal["user", "assistant"]
     text: str = Field(max_length=MAX_HISTORY_CHARACTERS)
 
 
-class _Filters(_Body):
+class AskFilters(_Body):
     department: Name | None = None
     type: Name | None = None
-    date: datetime.date | None = Field(None, strict=True)
+    date: datetime.date | None = Field(None, strict=True, description="Search the documents in effect on this day")
 
 
 class Ask(_Body):
     question: str = Field(min_length=1, max_length=MAX_QUESTION_CHARACTERS)
-    user: Name | None = None
-    conversation: Name | None = None
-    request_id: Name | None = None
-    history: list[_Said] | None = Field(None, max_length=MAX_HISTORY_MESSAGES)
-    filters: _Filters | None = None
+    user: Name | None = Field(None, description="The asker as `readers` names them, such as slack:U123")
+    conversation: Name | None = Field(None, description="The user's earlier turns under this name are the history")
+    request_id: Name | None = Field(None, description="A user's repeated one gets the first reply")
+    history: list[HistoryMessage] | None = Field(
+        None, max_length=MAX_HISTORY_MESSAGES, description="Stands in for the stored conversation, oldest first"
+    )
+    filters: AskFilters | None = None
 
     def as_message(self, channel: str) -> Message:
-        filters = self.filters or _Filters(date=None)
+        filters = self.filters or AskFilters(date=None)
         return Message(
             request_id=self.request_id or uuid.uuid4().hex,
             user=self.user,
@@ -52,19 +53,31 @@ class Ask(_Body):
         )
 
 
+class Source(BaseModel):
+    doc: str
+    heading: str
+    quote: str
+    url: str | None = Field(description="The document's own address, or else its source view if that is public")
+
+
+class FoundPassage(BaseModel):
+    doc: str
+    text: str
+
+
+class Answer(BaseModel):
+    request_id: str
+    action: Action
+    text: str = Field(description="The whole reply as plain text, with its numbered sources")
+    options: list[str] = Field(description="The choices of a clarifying question; send one as the next question")
+    citations: list[Source] = Field(description="The first is [1]")
+    passages: list[FoundPassage] = Field(description="What search found, best first; also on a refusal")
+    llm_calls: int
+
+
 def reply_json(request_id: str, reply: Reply) -> dict[str, Any]:
-    return {
-        "request_id": request_id,
-        "action": reply.action,
-        "text": reply.text,
-        "options": list(reply.options),
-        "citations": [
-            {"doc": cited.doc, "heading": cited.heading, "quote": cited.quote, "url": cited.url}
-            for cited in reply.citations
-        ],
-        "passages": [asdict(passage) for passage in reply.passages],
-        "llm_calls": reply.llm_calls,
-    }
+    fields = {**vars(reply), "request_id": request_id, "text": reply.text}
+    return Answer.model_validate(fields, from_attributes=True).model_dump()
 
 
 def explain(error: ValidationError) -> str:

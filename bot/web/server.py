@@ -11,11 +11,13 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from bot.web.contract import Ask, explain, reply_json
+from bot.web.openapi import describe_api
 
 if TYPE_CHECKING:
     from bot.footnote import Footnote
 
 MAX_BODY_BYTES = 1 << 20
+PAGES = "/"  # the one handler of every page, in `Footnote.handlers`
 STATUS_BY_OUTCOME = {"limited": 429, "busy": 503, "failed": 500}
 
 _dumps = partial(json.dumps, ensure_ascii=False)
@@ -34,6 +36,8 @@ class WebServer:
         app.router.add_post("/slack/events", self._slack_events)
         app.router.add_post("/api/ask", self._api_ask)
         app.router.add_post("/local/{command}", self._local)
+        app.router.add_get("/api/openapi.json", self._openapi)
+        app.router.add_route("*", "/{page:(?!api/|local/|slack/).*}", self._page)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
 
     async def start(self, host: str, port: int) -> None:
@@ -65,6 +69,12 @@ class WebServer:
 
     async def _metrics(self, request: web.Request) -> web.StreamResponse:
         return await (await self._running()).handlers["/metrics"](request)
+
+    async def _page(self, request: web.Request) -> web.StreamResponse:
+        return await (await self._running()).handlers[PAGES](request)
+
+    async def _openapi(self, request: web.Request) -> web.Response:
+        return web.json_response(describe_api(), dumps=_dumps)
 
     async def _api_ask(self, request: web.Request) -> web.Response:
         if self._api_token is None:
