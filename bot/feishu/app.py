@@ -11,7 +11,7 @@ from bot.feishu import views
 from bot.feishu.api import FeishuApi, Json
 from bot.feishu.events import after_command, read_event
 from bot.feishu.messages import Messages, mark_for
-from bot.feishu.names import NAME, user_name
+from bot.feishu.names import NAME, own_id, user_name
 from bot.feishu.tenant import Tenant
 from bot.turns.interactions import Click, Dialog, Interactions, Response
 from bot.turns.message import Place
@@ -46,6 +46,8 @@ class FeishuApp:
         if not (heard := read_event(body, await self._tenant.bot_id(), self._help_channels)):
             return
         message, user = heard.message, heard.message.user or ""
+        if message.place.external and message.place.private:
+            self._tenant.note_stranger(own_id(user))
         if (text := after_command(message.text)) is None:
             await self._reception.hear(message, heard.addressed)
             return

@@ -57,7 +57,7 @@ def _content(event: Json) -> tuple[str, bool]:
     content = json.loads(event["content"], strict=False)
     if kind == "text":
         return content.get("text") or "", False
-    post = content if "content" in content else next(iter(content.values()), {})  # some come wrapped in a language
+    post: Json = content if "content" in content else next(iter(content.values()), {})  # some are keyed by language
     paragraphs = post.get("content") or ()
     lines = [post.get("title"), *("".join(map(_text_of, paragraph)) for paragraph in paragraphs)]
     return "\n".join(filter(None, lines)), any(part["tag"] in FILES for paragraph in paragraphs for part in paragraph)

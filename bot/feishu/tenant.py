@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from async_lru import alru_cache
+from cachetools import LRUCache
 
 from bot.feishu.api import FeishuApi, Json, RefusalError
 from bot.feishu.names import group_name, user_name
@@ -22,6 +23,7 @@ NOT_AT_WORK = ("is_resigned", "is_exited", "is_frozen", "is_unjoin")
 class Tenant:
     def __init__(self, api: FeishuApi) -> None:
         self._api = api
+        self._strangers: LRUCache[str, None] = LRUCache(4096)
         briefly, longer = (alru_cache(maxsize=4096, ttl=seconds) for seconds in (CACHE_SECONDS, LIST_SECONDS))
         self.bot_id = alru_cache()(self._bot_id)
         self.person = briefly(self._person)
@@ -31,7 +33,11 @@ class Tenant:
         self.directory = longer(self._directory)
 
     async def is_employee(self, open_id: str) -> bool:
-        return _is_at_work(await self.person(open_id))
+        return open_id not in self._strangers and _is_at_work(await self.person(open_id))
+
+    def note_stranger(self, open_id: str) -> None:
+        """Someone who wrote from another tenant is no employee, whatever the contacts may say of them."""
+        self._strangers[open_id] = None
 
     async def _bot_id(self) -> str:
         return str((await self._api.get("bot/v3/info"))["bot"]["open_id"])

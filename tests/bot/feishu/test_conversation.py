@@ -47,6 +47,14 @@ async def test_a_message_is_acknowledged_only_once_it_is_stored(start, feishu, m
     assert texts(feishu) == ["About Parking?"]
 
 
+async def test_another_tenant_gets_nothing_even_if_the_contacts_and_the_chat_pass_for_ours(start, feishu):
+    async with start() as (footnote, _):
+        await feishu.mention("ou_partner", LEAVE, "oc_team", tenant="another")
+        await feishu.write("ou_vendor", LEAVE, tenant="another")
+        await footnote.turns.drain()
+    assert texts(feishu) == [say("employees_only", "en")] * 2
+
+
 async def test_the_home_page_comes_by_command_and_shows_what_a_click_did(start, feishu):
     async def count_clicks(_):
         return [Section(f"{len(script.clicks)} clicks", (Button("More", "test_thanks"), Button("Note", "test_open")))]

@@ -44,12 +44,6 @@ def test_bots_and_announcements_are_not_questions():
     assert not heard("oc_help", {"title": "", "content": everyone}, kind="post")
 
 
-def test_a_writer_from_another_tenant_shows_that_the_chat_is_external():
-    written = payloads.message("oc_team", "@_user_1 Leave?", mentions=[BOT])
-    events = [payloads.received("ou_ann", written, tenant) for tenant in (payloads.TENANT, "another")]
-    assert [read_event(event, BOT, ()).message.place.external for event in events] == [False, True]
-
-
 def test_a_quoting_reply_joins_the_quoted_conversation_only_in_a_direct_chat():
     assert heard(DIRECT, "And?", root_id="om_1").message.place.thread == "om_1"
     quoting = heard("oc_help", "I agree", root_id="om_1")
