@@ -26,7 +26,7 @@ async def run(settings: Settings, server: WebServer) -> None:
         log.info(notice)
     async with open_footnote(settings, serving=True) as footnote:
         if not footnote.channels:
-            log.info("Slack is off. To turn it on, set SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).")
+            log.info("No chat service is connected. docs/slack.md and docs/feishu.md say how to connect one.")
         server.hand_requests_to(footnote)
         try:
             await work(footnote)

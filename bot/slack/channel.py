@@ -1,9 +1,9 @@
 """Slack as a `Channel`."""
 
-import asyncio
 import logging
 from collections.abc import Mapping, Sequence
 
+from bot.channels.posting import post_parts
 from bot.slack.api import Json, SlackApi
 from bot.slack.formatting import render
 from bot.slack.socket_mode import SocketMode
@@ -54,19 +54,11 @@ class SlackChannel:
         channel = letter.place.conversation or await self._direct_channel(letter.user or "")
         posted = await self._posted_parts(letter, channel) if maybe_posted else {}
         parts = render(letter.reply, letter.request_id, letter.buttons)
-        missing = [number for number in range(len(parts)) if number not in posted]
-        for number in missing:
-            if number != missing[0]:
-                await asyncio.sleep(SECONDS_BETWEEN_PARTS)
-            try:
-                posted[number] = await self._post_part(letter, channel, number, parts[number])
-            except ChannelError as error:
-                if number == missing[0]:
-                    raise
-                # No longer "turned away unperformed": the next try has to look for the earlier parts.
-                await asyncio.sleep(error.retry_after or 0)
-                raise ChannelError(str(error), permanent=error.permanent) from error
-        return [f"{channel} {ts}" for ts in posted.values()]
+
+        async def post_part(number: int) -> str:
+            return await self._post_part(letter, channel, number, parts[number])
+
+        return [f"{channel} {ts}" for ts in await post_parts(len(parts), posted, post_part, SECONDS_BETWEEN_PARTS)]
 
     async def retract(self, receipt: str) -> None:
         channel, _, ts = receipt.partition(" ")

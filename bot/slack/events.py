@@ -3,8 +3,8 @@
 import html
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 
+from bot.channels.addressing import Heard, judge
 from bot.slack.api import Json
 from bot.slack.channel import NAME, request_id_of, user_name
 from bot.slack.workspace import SLACKBOT
@@ -13,12 +13,6 @@ from index.ingestion.extract import storable
 
 WRITTEN_BY_PEOPLE = (None, "file_share", "thread_broadcast")  # subtypes
 _MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
-
-
-@dataclass(frozen=True)
-class Heard:
-    message: Message
-    addressed: bool  # if not, it is for the bot only when its writer has already asked in that thread
 
 
 def read_event(body: Json, bot_user_id: str, help_channels: Collection[str]) -> Heard | None:
@@ -30,12 +24,6 @@ def read_event(body: Json, bot_user_id: str, help_channels: Collection[str]) -> 
         return None
     text, private = event.get("text") or "", event.get("channel_type") == "im"
     mentioned = _MENTION.findall(text)
-    addressed = private or event["type"] == "app_mention" or bot_user_id in mentioned
-    overheard = not addressed and "thread_ts" not in event
-    if not addressed and (mentioned or "<!" in text):
-        return None
-    if overheard and f"{NAME}:{event['channel']}" not in help_channels:
-        return None
     thread = event.get("thread_ts") or event["ts"]
     message = Message(
         request_id=request_id_of(event["channel"], event["ts"]),
@@ -43,9 +31,14 @@ def read_event(body: Json, bot_user_id: str, help_channels: Collection[str]) -> 
         place=Place(NAME, event["channel"], thread, private, external=bool(body.get("is_ext_shared_channel"))),
         text=as_typed(text),
         has_files=bool(event.get("files")),
-        overheard=overheard,
     )
-    return Heard(message, addressed or overheard)
+    return judge(
+        message,
+        help_channels,
+        mentions_bot=event["type"] == "app_mention" or bot_user_id in mentioned,
+        mentions_anyone=bool(mentioned) or "<!" in text,
+        is_reply="thread_ts" in event,
+    )
 
 
 def as_typed(text: str) -> str:

@@ -1,19 +1,11 @@
 """Shows the response to a click to the one who clicked."""
 
-import asyncio
-import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
+from bot.channels.patience import responding
 from bot.slack import views
 from bot.slack.api import Json, SlackApi
 from bot.slack.channel import NAME, user_name
 from bot.turns.interactions import Dialog, Interactions, Response
-from bot.turns.message import ChannelError, Place
-
-log = logging.getLogger(__name__)
-
-PATIENCE_SECONDS = 2  # the click must be acknowledged within three
+from bot.turns.message import Place
 
 
 class Responder:
@@ -23,7 +15,7 @@ class Responder:
 
     async def respond(self, click: Json, response: Response) -> None:
         view = click.get("view", {})
-        async with _at_best():
+        async with responding():
             if view.get("type") == "modal":
                 if response:
                     await self._api.post("views.update", view_id=view["id"], view=views.modal(response))
@@ -41,15 +33,6 @@ class Responder:
                 )
 
     async def publish_home(self, slack_id: str) -> None:
-        async with _at_best():
+        async with responding():
             page = await self._interactions.home(user_name(slack_id), Place(NAME))
             await self._api.post("views.publish", user_id=slack_id, view=views.home(page))
-
-
-@asynccontextmanager
-async def _at_best() -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            yield
-    except (ChannelError, TimeoutError) as error:
-        log.warning("The response to a click could not be shown (%s).", str(error) or "Slack was too slow")
