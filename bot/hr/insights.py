@@ -82,7 +82,7 @@ class ApprovedAnswer:
 
 
 def satisfaction(engine: Engine, since: float, until: float | None = None) -> Satisfaction:
-    kinds = feedback.c["rating", "reason"]
+    kinds = (feedback.c.rating, feedback.c.reason)
     query = select(*kinds, func.count()).where(feedback.c.at.between(since, until or time.time())).group_by(*kinds)
     with engine.connect() as connection:
         counts = connection.execute(query).all()
@@ -94,7 +94,7 @@ def top_topics(engine: Engine, audience: Audience, since: float, limit: int = 20
     """The sections that were quoted most."""
     counted = select(quotes.c.topic_id, func.count().label("times")).where(quotes.c.at >= since)
     by_topic = counted.group_by(quotes.c.topic_id).subquery()
-    section, times = topics.c["document_id", "heading"], func.sum(by_topic.c.times)
+    section, times = (topics.c.document_id, topics.c.heading), func.sum(by_topic.c.times)
     query = select(*section, times).join(by_topic, by_topic.c.topic_id == topics.c.id)
     query = query.where(topics.c.passage_id.is_not(None)).group_by(*section).order_by(times.desc(), *section)
     found: list[Topic] = []

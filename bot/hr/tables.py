@@ -81,8 +81,8 @@ notices = Table(
     Column("spans", JSON),
     Column("turn_id", Integer, _turn(), index=True),  # the question that is now answered
     Column("at", Double, nullable=False, index=True, info=EXPIRES),
-    Column("sent_at", Double),
-    Column("letter_id", Integer),
+    Column("sent_at", Double, index=True),
+    Column("letter_id", Integer, index=True),
     Column("is_open", Boolean, nullable=False, default=True, index=True),  # until its letter is posted or given up
     UniqueConstraint("user", "version_id", "section"),
     sqlite_autoincrement=True,
@@ -145,6 +145,7 @@ approved = Table(
     Column("approved_at", Double, nullable=False),
     Column("state", String, nullable=False),  # "active", "suspended" or "retired"
     Column("ended_at", Double),
+    Column("is_told", Boolean, nullable=False, default=False),  # that it is suspended
     sqlite_autoincrement=True,
 )
 
@@ -173,6 +174,7 @@ reminders = Table(
     Column("reasons", JSON, nullable=False),  # those that were given and still hold
     Column("recipient", String, info=BLANKS),
     Column("token", String, nullable=False),  # only the recipient's buttons hold it
+    Column("told_at", Double, nullable=False),
     Column("again_at", Double, nullable=False),
 )
 

@@ -1,8 +1,89 @@
+"""HR's buttons, commands and jobs."""
+
 from contextlib import AsyncExitStack
+from functools import partial
+
+from apscheduler.triggers.cron import CronTrigger
+from apscheduler.triggers.interval import IntervalTrigger
 
 from bot.footnote import Footnote
+from bot.hr import digest
+from bot.hr.approving import Approving
+from bot.hr.closing import Closing
+from bot.hr.commands import Commands
+from bot.hr.desk import Desk
+from bot.hr.extension import HrExtension
+from bot.hr.grouping import group_some
+from bot.hr.handover import HandOver
+from bot.hr.noticing import Noticing
+from bot.hr.rating import Rating
+from bot.hr.reading import Reading
+from bot.hr.reminding import Reminding
+from bot.hr.suspending import Suspending
+from bot.hr.telling import Telling
+from bot.hr.trouble import Trouble
 from bot.settings.fields import Settings
+
+REMINDER_HOUR = 9
 
 
 async def attach(footnote: Footnote, settings: Settings, stack: AsyncExitStack) -> None:
-    pass
+    desk = Desk(footnote, settings)
+    hand_over, suspending, reminding = HandOver(desk), Suspending(desk), Reminding(desk)
+    footnote.turns.extensions.append(HrExtension(desk, hand_over, suspending))
+    _add_interactions(footnote, desk, hand_over, reminding)
+    _add_jobs(footnote, desk, hand_over, suspending, reminding)
+
+
+def _add_interactions(footnote: Footnote, desk: Desk, hand_over: HandOver, reminding: Reminding) -> None:
+    on, reading, commands = footnote.interactions.on, Reading(desk), Commands(desk, footnote.agent)
+    on("rate", Rating(desk, hand_over).rate)
+    on("section", reading.show)
+    on("follow", reading.follow)
+    on("unfollow", reading.unfollow)
+    on("ask_hr", hand_over.ask)
+    on("hr_reply", hand_over.reply)
+    on("approve", Approving(desk).approve)
+    on("still_right", reminding.confirm)
+    on("later", reminding.put_off)
+    on("erase_memory", commands.erase_memory)
+    on("help", commands.help, commands=("help", "帮助"))
+    on("following", reading.following, commands=("following", "what i follow", "我的关注", "关注"))
+    on("memory", commands.memory, commands=("memory", "what you remember", "记忆", "你记得什么"))
+    on("forget", commands.forget, commands=("forget me", "forget", "忘记我"))
+    on("mute", commands.mute, commands=("stop notices", "stop", "停止通知"))
+    on("unmute", commands.unmute, commands=("start notices", "start", "开启通知"))
+    for part in (commands.welcome, reminding.home, reading.following, commands.notices, commands.memory):
+        footnote.interactions.on_home(part)
+
+
+def _add_jobs(
+    footnote: Footnote, desk: Desk, hand_over: HandOver, suspending: Suspending, reminding: Reminding
+) -> None:
+    noticing, closing, telling = Noticing(desk), Closing(desk), Telling(desk)
+
+    async def notices() -> None:
+        await noticing.run()
+        await telling.run()
+
+    async def gaps() -> None:
+        await group_some(desk)
+        await closing.run()
+
+    async def hand_overs() -> None:
+        await suspending.run()
+        await hand_over.follow_up()
+        await suspending.tell_approvers()
+
+    def often(longest: float) -> IntervalTrigger:
+        """Often enough that a short rest is not drawn out."""
+        return IntervalTrigger(seconds=min(longest, max(1, desk.settings.notice_delay_seconds / 4)))
+
+    add, at = footnote.schedule.add, partial(CronTrigger, timezone=desk.zone)
+    add("hr gaps", often(60), gaps)
+    add("hr notices", often(60), notices)
+    add("hr hand-overs", often(60), hand_overs)
+    add("hr troubles", often(900), Trouble(desk).run)
+    add("hr reminders", at(day_of_week="mon-fri", hour=REMINDER_HOUR), reminding.run)
+    # The later hours are for when the HR channel could not be reached.
+    add("hr digest", at(day_of_week="mon", hour=f"{digest.HOUR}-17"), partial(digest.send_digest, desk))

@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("approved_at", sa.Double(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.Column("is_told", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_approved")),
         sqlite_autoincrement=True,
     )
@@ -32,6 +33,7 @@ def upgrade() -> None:
         sa.Column("reasons", sa.JSON(), nullable=False),
         sa.Column("recipient", sa.String(), nullable=True),
         sa.Column("token", sa.String(), nullable=False),
+        sa.Column("told_at", sa.Double(), nullable=False),
         sa.Column("again_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("document_id", name=op.f("pk_reminders")),
     )
@@ -165,6 +167,8 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_notices_at"), "notices", ["at"], unique=False)
     op.create_index(op.f("ix_notices_is_open"), "notices", ["is_open"], unique=False)
+    op.create_index(op.f("ix_notices_letter_id"), "notices", ["letter_id"], unique=False)
+    op.create_index(op.f("ix_notices_sent_at"), "notices", ["sent_at"], unique=False)
     op.create_index(op.f("ix_notices_turn_id"), "notices", ["turn_id"], unique=False)
     op.create_table(
         "quotes",

@@ -1,0 +1,149 @@
+"""What all of HR's work needs: the database, the calendar, and a way to reach people."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
+from typing import Concatenate, Literal, ParamSpec, TypeVar
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, select
+
+from agent.reply import Citation, Reply
+from agent.wording import Language
+from bot.footnote import Footnote
+from bot.hr.comparing import Versions
+from bot.settings.fields import Settings
+from bot.turns import inbox, outbox
+from bot.turns.message import Button, ChannelError, Letter, destination
+from bot.turns.tables import outbox as letters
+from index.access import Audience
+
+log = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Desk:
+    def __init__(self, footnote: Footnote, settings: Settings) -> None:
+        self.engine, self.store, self.library = footnote.engine, footnote.store, footnote.library
+        self.access, self.channels = footnote.access, footnote.channels
+        self.settings = settings
+        self.zone = ZoneInfo(settings.time_zone)
+        self.versions = Versions(footnote.engine)
+        self._outbox = footnote.turns.outbox
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """On a thread of its own, so that no message waits for it."""
+
+        def run() -> T:
+            with self.engine.connect() as connection:
+                return work(connection, *args, **kwargs)
+
+        return await asyncio.to_thread(run)
+
+    async def post(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """A transaction that may queue letters."""
+        result = await self.store.run(work, *args, **kwargs)
+        self._outbox.workers.wake()
+        return result
+
+    def day(self, at: float | None = None) -> date:
+        return datetime.fromtimestamp(at or time.time(), self.zone).date()
+
+    def start_of(self, day: date) -> float:
+        return datetime(day.year, day.month, day.day, tzinfo=self.zone).timestamp()
+
+    @property
+    def rested_before(self) -> float:
+        return time.time() - self.settings.notice_delay_seconds
+
+    def is_connected(self, name: str | None) -> bool:
+        channel, _, own_id = (name or "").partition(":")
+        return channel in self.channels and bool(own_id)
+
+    async def audience_of(self, name: str | None) -> Audience | None:
+        """What a person or a conversation may be sent. None if nothing: it is unknown, or outsiders would read it."""
+        if name is None or not self.is_connected(name):
+            return None
+        user, place = destination(name)
+        try:
+            audience = await self.access.audience(user, place)
+        except ChannelError as error:
+            if not error.permanent:
+                raise
+            log.warning("%s cannot be reached (%s).", name, error)
+            return None
+        if user is None and (audience is None or await self.access.has_guests(place)):
+            log.warning("Nothing of HR's goes to %s while guests or another organisation may read it.", name)
+            return None
+        return audience
+
+    async def responsible_for(self, owner: str | None) -> tuple[str, Audience] | None:
+        """The owner, or else the HR channel."""
+        for name in (owner, self.settings.hr_channel):
+            if name and (audience := await self.audience_of(name)) is not None:
+                return name, audience
+        return None
+
+    async def speaks_for(self, user: str, recipient: str | None) -> bool:
+        """Whether a user who holds a letter's token may act on it. In a conversation, only members see the token."""
+        if recipient is None:
+            return False
+        person, _ = destination(recipient)
+        return person in (None, user) and user.partition(":")[0] == recipient.partition(":")[0]
+
+    async def name_of(self, name: str) -> str:
+        try:
+            return await self.channels[name.partition(":")[0]].name_of(name) if self.is_connected(name) else name
+        except ChannelError:
+            return name
+
+    async def language_of(self, name: str) -> Language:
+        return await self.store.run(inbox.language_of_user, name) or self.settings.language
+
+
+def letter_to(
+    name: str,
+    request_id: str,
+    language: Language,
+    body: str,
+    buttons: Sequence[Button] = (),
+    *,
+    documents: Sequence[int] = (),
+    citations: Sequence[Citation] = (),
+    is_notice: bool = True,
+) -> Letter:
+    """`documents` are those whose text or titles it shows."""
+    reply = Reply("chat", language, body, tuple(citations), document_ids=tuple(sorted(set(documents))))
+    return Letter(request_id, *destination(name), reply, tuple(buttons), is_notice)
+
+
+def put_tracked(connection: Connection, letter: Letter) -> int | None:
+    """Queues it, and returns its id for `delivery_of`."""
+    outbox.put(connection, letter)
+    mine = (letters.c.user == letter.user) & letters.c.key.startswith(f"{letter.request_id} ", autoescape=True)
+    letter_id: int | None = connection.scalar(select(letters.c.id).where(mine).order_by(letters.c.id.desc()).limit(1))
+    return letter_id
+
+
+def delivery_of(connection: Connection, letter_id: int) -> Literal["waiting", "posted", "failed", "dropped"]:
+    """A notice is dropped when its recipient may no longer read one of its documents."""
+    row = connection.execute(
+        select(*letters.c["closed_at", "error", "receipts"]).where(letters.c.id == letter_id)
+    ).first()
+    if row is None:
+        return "posted"
+    if row.closed_at is None:
+        return "waiting"
+    return "failed" if row.error else "posted" if row.receipts else "dropped"
+
+
+def number_in(value: str) -> int:
+    """An id from a button's value. Anything else gives 0, which is no row's."""
+    return int(value) if value.isascii() and value.isdigit() and len(value) < 10 else 0
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

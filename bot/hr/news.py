@@ -1,0 +1,88 @@
+"""Puts one notice into words, as far as its recipient may read them now. All of these block."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from agent.wording import Language, say
+from bot.hr.comparing import Fate, Located
+from bot.hr.desk import Desk, shortened
+from bot.hr.reading import section_name
+from bot.hr.shelf import Shelved, readable
+from bot.hr.tables import gaps
+from bot.people.audit import audit
+from index.access import Audience
+
+_LONGEST_WORDING, _LEAD_IN, _LONGEST_QUESTION = 600, 80, 200
+
+
+@dataclass(frozen=True)
+class News:
+    document_id: int
+    section: int  # as in the table of notices, but in the latest version
+    text: str | None  # None if the change has been undone
+    shows: int | None = None  # the passage that its button opens
+    is_resting: bool = False  # the document was edited again a moment ago
+
+
+def news_of(
+    connection: Connection, desk: Desk, notice: Row[Any], audience: Audience, language: Language
+) -> News | None:
+    then = desk.versions.locate(notice.passage_id)
+    if not (then and (document := readable(connection, [then.document_id], audience).get(then.document_id))):
+        return None
+    if document.scope.has_expired(desk.day()):
+        return None
+    if document.recorded_at > desk.rested_before:
+        return News(document.id, notice.section, None, is_resting=True)
+    fate = desk.versions.fates(then.version_id, document.version_id)[notice.passage_id]
+    section = fate.new or fate.old
+    may_show_old = then.scope.admits(audience) and not _was_withdrawn(connection, then)
+    if notice.why == "answered":
+        lines = _answer(connection, desk, notice, then, language) if fate.new and not fate.is_change else []
+    else:
+        lines = _change(fate, may_show_old, language)
+        lines += [say(f"hr_why_{notice.why}", language)] if lines else []
+    text = "\n".join((_heading(desk, document, section.headings, language), *lines)) if lines else None
+    return News(document.id, section.id, text, fate.new.id if fate.new else None)
+
+
+def _heading(desk: Desk, document: Shelved, headings: tuple[str, ...], language: Language) -> str:
+    name = section_name(document.title, headings)
+    if document.scope.is_upcoming(desk.day()):
+        return f"{name}\n{say('hr_from', language, date=document.scope.effective)}"
+    return name
+
+
+def _change(fate: Fate, may_show_old: bool, language: Language) -> list[str]:
+    before, now = " ".join(fate.gone.values() if may_show_old else ()), " ".join(fate.added.values())
+    same = (
+        next(
+            (at for at, (old, new) in enumerate(zip(before, now, strict=False)) if old != new),
+            min(len(before), len(now)),
+        )
+        - _LEAD_IN
+    )
+    if max(len(before), len(now)) > _LONGEST_WORDING and same > 0:
+        before, now = f"…{before[same:]}", f"…{now[same:]}"  # or the cut might hide the difference
+    labels = ("hr_before", "hr_now") if before and now else ("hr_removed", "hr_now" if fate.gone else "hr_added")
+    shown = zip(labels, (before, now), strict=True)
+    return [say(label, language, text=shortened(text, _LONGEST_WORDING)) for label, text in shown if text]
+
+
+def _answer(connection: Connection, desk: Desk, notice: Row[Any], then: Located, language: Language) -> list[str]:
+    if not (gap := connection.execute(select(gaps).where(gaps.c.turn_id == notice.turn_id)).first()):
+        return []
+    asked = "hr_you_asked_privately" if gap.sensitive else "hr_you_asked"  # it may pop up on a shared screen
+    quote = " … ".join(then.passage.text[start:end] for start, end in notice.spans)
+    return [
+        say(asked, language, date=desk.day(gap.at), question=shortened(gap.question, _LONGEST_QUESTION)),
+        say("hr_now_says", language, text=shortened(quote, 2 * _LONGEST_WORDING)),
+    ]
+
+
+def _was_withdrawn(connection: Connection, then: Located) -> bool:
+    """Then the old wording may be the very thing that was taken back."""
+    withdrawals = (audit.c.document_id == then.document_id) & (audit.c.action == "withdrew")
+    return connection.scalar(select(audit.c.id).where(withdrawals, audit.c.at >= then.recorded_at).limit(1)) is not None
