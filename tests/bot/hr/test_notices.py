@@ -1,0 +1,129 @@
+import asyncio
+
+import pytest
+
+from bot.people.withdrawal import withdraw
+from index.ingestion import editing
+from tests.bot.hr.company import labels, only, text_of
+from tests.stand_ins.slack import until
+
+HOTELS = "# Travel\n\n## Hotels\n\nHotels are reimbursed up to $200 per night.\n\n## Flights\n\nBook economy flights.\n"
+MEALS = "# Meals\n\n## Dinner allowance\n\nThe dinner allowance is $40.\n"
+LEAVE = "# 休假制度\n\n## 婚假\n\n员工结婚可享受婚假十天。\n"
+FILES = {"travel.md": HOTELS, "meals.md": MEALS, "leave.md": LEAVE}
+HOTEL, DINNER = "Are hotels reimbursed per night?", "What is the dinner allowance?"
+
+
+def with_properties(text, *lines):
+    return "\n".join(("---", *lines, "---", text))
+
+
+@pytest.fixture
+async def open_company(company):
+    async with company.running(FILES):
+        yield company
+
+
+async def test_who_is_told_and_how_often(company, database_url):
+    async with company.running(FILES, database_url=database_url):
+        await company.follow("UANN", HOTEL)
+        await company.follow("UANN", DINNER)
+        for user, times in (("UBEN", 3), ("UCAT", 2)):
+            for _ in range(times):
+                await company.ask(user, HOTEL)
+        await company.ask("UDAN", "婚假几天？")
+
+        # An addition makes no answer untrue, and two documents share one letter.
+        added = HOTELS.replace("night.", "night.\n\nBreakfast is extra, <!here>.")
+        await company.edit(
+            {"travel.md": added, "meals.md": MEALS.replace("40", "45"), "leave.md": LEAVE.replace("十", "八")}
+        )
+        mail = await company.later(minutes=61)
+        assert {name: len(posts) for name, posts in mail.items()} == {"UANN": 1, "UBEN": 1, "UDAN": 1}
+        assert "Added: Breakfast is extra" in mail["UANN"][0]["text"] and "$45" in mail["UANN"][0]["text"]
+        assert labels(mail["UANN"][0]) == ["Show section [1]", "Show section [2]", "Stop notices"]
+        assert "several times" in mail["UBEN"][0]["text"]
+        assert "原来：员工结婚可享受婚假十天。\n现在：员工结婚可享受婚假八天。" in mail["UDAN"][0]["text"]
+
+        await company.press("UBEN", mail["UBEN"][0], "Stop notices")
+        await company.command("UCAT", "stop notices")
+        for price in (210, 220):
+            await company.edit({"travel.md": added.replace("200", str(price))})
+            assert f"Now: Hotels are reimbursed up to ${price}" in only(await company.later(minutes=61), "UANN")
+
+        # The day's letters are used up, so the next two edits arrive as one, tomorrow.
+        await company.command("UCAT", "start notices")
+        await company.command("UCAT", "forget me")
+        await company.submit("UCAT", company.slack.dialogs[-1])
+        for price in (230, 240):
+            await company.edit({"travel.md": added.replace("200", str(price))})
+            assert await company.later(minutes=61) == {}
+        notice = only(await company.later(hours=12), "UANN")
+        assert "$220" in notice and "$240" in notice and "$230" not in notice
+
+
+async def test_what_tells_nobody_and_what_comes_later(open_company):
+    company = open_company
+    await company.follow("UANN", HOTEL)
+    await company.edit({"travel.md": HOTELS.replace("200", "2000")})
+    await company.later(minutes=30)
+    await company.edit({"travel.md": HOTELS})
+    assert await company.later(hours=2) == {}
+    await company.edit({"travel.md": None, "trips.md": HOTELS})
+    restyled = HOTELS.replace("$200", "**$200**").replace("## Hotels", "## 1. Staying in hotels")
+    await company.edit({"trips.md": restyled})
+    await company.footnote.library.reindex()
+    assert await company.later(hours=2) == {}
+    assert "Travel > 1. Staying in hotels" in text_of(await company.command("UANN", "following")).replace("&gt;", ">")
+
+    await company.edit({"trips.md": with_properties(restyled.replace("200", "300"), "effective: 2031-04-01")})
+    notice = only(await company.later(hours=2), "UANN")
+    assert "takes effect on 2031-04-01" in notice and "$300" in notice
+    assert "$200" in text_of(await company.ask("UANN", HOTEL))
+    assert await company.later(hours=2) == {}
+
+
+async def test_nobody_is_sent_words_that_they_may_not_read(open_company):
+    company = open_company
+    for user in ("UANN", "UBEN", "UCAT"):
+        await company.follow(user, HOTEL)
+    answer = await company.ask("UBEN", HOTEL)
+    company.slack.users["UCAT"]["deleted"] = True
+    company.footnote.channels["slack"]._workspace.is_employee.cache_clear()
+    await company.edit(
+        {"travel.md": with_properties(HOTELS.replace("200", "900"), 'readers: ["slack:UANN", "slack:UCAT"]')}
+    )
+    assert "$900" in only(await company.later(hours=2), "UANN")
+    assert "can't show" in text_of(await company.press("UBEN", answer, "Show section"))
+    assert "Travel" not in text_of(await company.home("UBEN"))
+
+    await company.edit({"travel.md": HOTELS.replace("200", "250")})
+    engine = company.footnote.engine
+    (travel,) = await asyncio.to_thread(editing.find, engine, "travel.md")
+    await asyncio.to_thread(editing.approve_document, engine, travel)
+    mail = await company.later(hours=2)
+    assert "$900" in mail["UANN"][0]["text"]
+    assert "$250" in mail["UBEN"][0]["text"] and "$900" not in mail["UBEN"][0]["text"]
+    assert "$250" in text_of(await company.press("UBEN", answer, "Show section"))
+
+    await asyncio.to_thread(withdraw, engine, travel, None)
+    await company.edit({"travel.md": HOTELS.replace("200", "260")})
+    await asyncio.to_thread(editing.restore, engine, travel)
+    await company.footnote.turns.drain()
+    await company.later(hours=2)
+    assert "$260" in company.slack.posts()[-1]["text"] and "$250" not in company.slack.posts()[-1]["text"]
+
+
+async def test_a_document_withdrawn_while_the_letter_waits_does_not_take_the_rest_with_it(open_company):
+    company = open_company
+    await company.follow("UANN", HOTEL)
+    await company.follow("UANN", DINNER)
+    await company.edit({"travel.md": HOTELS.replace("200", "250"), "meals.md": MEALS.replace("40", "45")})
+    (travel,) = await asyncio.to_thread(editing.find, company.footnote.engine, "travel.md")
+    company.slack.faults["conversations.open"].append(429)
+    company.clock.shift(7200)
+    await company.footnote.schedule.run_due()
+    await until(lambda: not company.slack.faults["conversations.open"])
+    await asyncio.to_thread(editing.withdraw, company.footnote.engine, travel)
+    notice = only(await company.later(minutes=2) | await company.later(minutes=2), "UANN")
+    assert "$45" in notice and "Hotels" not in notice
