@@ -82,7 +82,8 @@ class Ingester:
         following.append(partial(self._listen_for_stored))
         async with running([partial(persist, loop) for loop in following]):
             with suppress(TimeoutError):  # what is restricted anywhere should be known before anything is read
-                await asyncio.wait_for(self._all_surveyed(), _PAUSE_SECONDS)
+                async with asyncio.timeout(_PAUSE_SECONDS):
+                    await self._all_surveyed()
             async with running([partial(persist, loop) for loop in self._reading_loops()]):
                 while True:
                     for _ in range(_ROUNDS):

@@ -48,7 +48,8 @@ class RightOfWay:
 
     async def give_way(self) -> None:
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._clear.wait(), _LONGEST_PAUSE_SECONDS)
+            async with asyncio.timeout(_LONGEST_PAUSE_SECONDS):  # wait_for can swallow a cancellation
+                await self._clear.wait()
 
 
 class KeywordUpkeep:
