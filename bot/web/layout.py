@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from index.reading.content import Block, Kind
+from index.splitting.outline import DIVISION
 from index.splitting.passage import Passage, Span
 
 Pieces = list[tuple[str, bool]]  # text, and whether it is marked
@@ -38,7 +39,8 @@ def lay_out(passages: Sequence[Passage], quoted: Passage | None, spans: Sequence
     has_mark = False
     for passage in passages:
         for depth, heading in enumerate(passage.headings, 1):
-            if passage.headings[:depth] != above[:depth]:
+            is_clause = DIVISION.match(heading) and passage.text.startswith(heading)  # its number is in its text
+            if passage.headings[:depth] != above[:depth] and not is_clause:
                 parts.append(Part(Kind.HEADING, depth, [(heading, False)]))
         above = passage.headings
         for block, (start, _) in zip(passage.blocks, passage.block_spans, strict=True):

@@ -49,13 +49,13 @@ def read_readers(visit: Visit, people: Directory) -> Readers | None:
         if added:
             raise FormError(visit.say("readers_or_everyone"))
         return None
-    if not (readers := {*added, *filter(None, visit.texts("reader"))}):
+    if not (readers := {*added, *(_named(visit, text, people) for text in visit.texts("reader"))}):
         raise FormError(visit.say("no_readers"))
     return tuple(sorted(readers))
 
 
 def _named(visit: Visit, text: str, people: Directory) -> str:
-    if not (name := people.find(text)):
+    if not (name := people.find(text[: 2 * MOST_CHARACTERS])):
         raise FormError(visit.say("not_a_person", name=text[:MOST_CHARACTERS]))
     return name
 

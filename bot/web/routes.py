@@ -48,6 +48,7 @@ ROUTES = (
     Route("GET", r"/insights/(?P<table>[a-z]+)\.csv", Role.EDITOR, insights.export),
     Route("POST", f"/insights/answers/{_ID}/retire", Role.EDITOR, insights.retire),
     Route("GET", "/health", Role.OPERATOR, health.show),
+    Route("POST", "/health", Role.OPERATOR, health.check_now),
     Route("GET", "/health/trace", Role.OPERATOR, health.show_trace),
     Route("POST", "/health/trace", Role.OPERATOR, health.show_trace),
     Route("GET", "/people", Role.OPERATOR, people.show),

@@ -21,7 +21,7 @@ def new_link(connection: Connection, address: str, user: str) -> str:
 
 def invited(connection: Connection, link_token: str) -> str | None:
     """Whom the link would sign in. This does not spend it."""
-    return connection.scalar(select(web_tokens.c.user).where(_is_valid(_LINK, link_token)))
+    return _holder(connection, _LINK, link_token)
 
 
 def sign_in(connection: Connection, link_token: str) -> str | None:
@@ -35,7 +35,7 @@ def sign_in(connection: Connection, link_token: str) -> str | None:
 
 
 def user_of(connection: Connection, session_token: str) -> str | None:
-    return connection.scalar(select(web_tokens.c.user).where(_is_valid(_SESSION, session_token)))
+    return _holder(connection, _SESSION, session_token)
 
 
 def sign_out(connection: Connection, user: str) -> None:
@@ -57,6 +57,11 @@ def _issue(connection: Connection, kind: str, user: str, seconds: float) -> str:
     row = {"hash": _hash(token), "kind": kind, "user": user, "expires_at": time.time() + seconds}
     connection.execute(web_tokens.insert(), row)
     return token
+
+
+def _holder(connection: Connection, kind: str, token: str) -> str | None:
+    user: str | None = connection.scalar(select(web_tokens.c.user).where(_is_valid(kind, token)))
+    return user
 
 
 def _is_valid(kind: str, token: str) -> ColumnElement[bool]:

@@ -12,8 +12,9 @@ from agent.wording import LANGUAGES, Language
 from bot.footnote import Footnote
 from bot.settings.fields import Settings
 from bot.turns.message import ChannelError
-from bot.web import directory, rendering, roles, sessions
+from bot.web import rendering, roles, sessions
 from bot.web.cookies import Cookies
+from bot.web.directory import Names
 from bot.web.roles import Role
 from bot.web.routes import Route, find_route
 from bot.web.visit import PageError, Visit, see_other
@@ -35,6 +36,7 @@ class Site:
     def __init__(self, footnote: Footnote, settings: Settings, deployment: str) -> None:
         self._footnote = footnote
         self._settings = settings
+        self._names = Names(footnote)
         self._deployment = deployment
         self._is_secure = settings.public_url is not None and settings.public_url.scheme == "https"
 
@@ -44,7 +46,7 @@ class Site:
             kind = rendering.STATIC_TYPES[name]
             return web.Response(body=rendering.static_file(name), content_type=kind, charset="utf-8", headers=lasting)
         cookies = Cookies(request, self._deployment, self._is_secure)
-        visit = Visit(self._footnote, self._settings, request, cookies, self._language(request, cookies))
+        visit = Visit(self._footnote, self._settings, self._names, request, cookies, self._language(request, cookies))
         try:
             response = await self._serve(visit)
         except PageError as error:
@@ -86,7 +88,7 @@ class Site:
 
 
 async def _identify(visit: Visit) -> None:
-    """Anew on each request, so that someone who has left the company or lost a role is out at once."""
+    """Anew on each request, so that a session does not outlast a role, or a place in the company."""
     footnote = visit.footnote
     if not (user := await footnote.store.run(sessions.user_of, visit.cookies.get("session"))):
         return
@@ -94,7 +96,7 @@ async def _identify(visit: Visit) -> None:
     if role is Role.NONE or not await footnote.access.is_admitted(user):
         raise PageError(403, "no_role")
     visit.audience = await footnote.access.own_audience(user)
-    visit.user, visit.role, visit.name = user, role, await directory.name_of(footnote, user)
+    visit.user, visit.role, visit.name = user, role, await visit.names.of(user)
 
 
 async def _read_form(visit: Visit, route: Route) -> None:

@@ -47,4 +47,5 @@ async def record(visit: Visit, action: str, document: DocumentInfo | None, detai
 
 def _withdrawer(connection: Connection, document: DocumentInfo) -> str | None:
     query = select(audit.c.user).where(audit.c.document_id == document.id, audit.c.action == _WITHDREW)
-    return connection.scalar(query.order_by(audit.c.id.desc()).limit(1))
+    user: str | None = connection.scalar(query.order_by(audit.c.id.desc()).limit(1))
+    return user

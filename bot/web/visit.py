@@ -13,6 +13,7 @@ from bot.footnote import Footnote
 from bot.settings.fields import Settings
 from bot.web import rendering, sessions
 from bot.web.cookies import Cookies
+from bot.web.directory import Names
 from bot.web.roles import Role
 from index.access import EVERYONE, Audience
 
@@ -31,6 +32,7 @@ class PageError(Exception):
 class Visit:
     footnote: Footnote
     settings: Settings
+    names: Names
     request: web.Request
     cookies: Cookies
     language: Language
@@ -46,11 +48,11 @@ class Visit:
         return say(f"web_{key}", self.language, **values)
 
     def text(self, name: str) -> str:
-        """A field of the form, or else of the query."""
+        """A field of the form that was posted, or else of the query."""
         return next(iter(self.texts(name)), "")
 
     def texts(self, name: str) -> list[str]:
-        given = self.form.getall(name, None) or self.request.query.getall(name, [])
+        given = (self.form if self.request.method == "POST" else self.request.query).getall(name, [])
         return [_NOT_TEXT.sub("", value).replace("\r\n", "\n").strip() for value in given if isinstance(value, str)]
 
     def number(self, name: str, default: int = 0) -> int:
@@ -71,7 +73,7 @@ class Visit:
     def sent_fields(self) -> list[tuple[str, str]]:
         return [(name, value) for name, value in self.form.items() if isinstance(value, str)]
 
-    async def page(self, template: str, status: int = 200, **values: object) -> web.Response:
+    async def page(self, template: str, status: int = 200, /, **values: object) -> web.Response:
         html = await asyncio.to_thread(rendering.render, template, self, values)
         return web.Response(
             body=html.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"

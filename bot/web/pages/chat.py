@@ -1,6 +1,7 @@
 """The browser as a channel. Like the others it only translates: forms to messages and clicks, replies to HTML."""
 
 import asyncio
+import hashlib
 import re
 import secrets
 from dataclasses import dataclass, replace
@@ -45,7 +46,7 @@ async def show(visit: Visit, response: Response = None) -> web.Response:
         conversation=conversation,
         recent=await asyncio.to_thread(conversations.recent, engine, visit.user),
         exchanges=[await _exchange(visit, turn) for turn in turns],
-        request_id=secrets.token_hex(8),  # so that a form which is sent twice is answered once
+        form_id=secrets.token_hex(8),
         most_characters=MAX_QUESTION_CHARACTERS,
         **_shown(response),
     )
@@ -62,10 +63,10 @@ async def send(visit: Visit) -> web.Response:
             raise PageError(404, "option_outdated")
     elif text and footnote.interactions.command_in(text):
         return await show(visit, await footnote.interactions.command(visit.user, place, text))
-    elif re.fullmatch("[0-9a-f]{16}", visit.text("request_id")):
-        message = Message(visit.text("request_id"), visit.user, place, text[: MAX_QUESTION_CHARACTERS + 1])
     else:
-        raise PageError(400, "form_unreadable")
+        # A form that is sent twice is answered once, unless its question was changed in between.
+        request_id = hashlib.sha256(f"{place} {visit.text('form_id')} {text}".encode()).hexdigest()[:16]
+        message = Message(request_id, visit.user, place, text[: MAX_QUESTION_CHARACTERS + 1])
     await footnote.turns.ask(message)
     return see_other(f"/chat/{message.place.conversation}#turn-{message.request_id}")
 

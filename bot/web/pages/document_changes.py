@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 
 from bot.people import withdrawal
-from bot.web import directory, property_form, stewardship, uploaded
+from bot.web import property_form, stewardship, uploaded
 from bot.web.directory import Directory
 from bot.web.pages import documents
 from bot.web.property_form import FormError
@@ -18,7 +18,7 @@ from index.sources.config import CONSOLE
 
 
 async def save(visit: Visit) -> web.Response:
-    document, people = await stewardship.find(visit), await directory.load(visit.footnote)
+    document, people = await stewardship.find(visit), await visit.names.directory()
     upload = await uploaded.describe(visit.footnote.engine, document)
     earlier = (upload or document.properties).readers
     try:

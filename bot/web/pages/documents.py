@@ -8,7 +8,7 @@ from functools import partial
 from aiohttp import web
 
 from bot.hr.insights import Use, document_use, last_review
-from bot.web import directory, property_form, stewardship, uploaded
+from bot.web import property_form, stewardship, uploaded
 from bot.web.visit import Visit
 from index.catalog.listing import DocumentInfo, count_documents, list_documents
 
@@ -32,12 +32,12 @@ async def show_list(visit: Visit) -> web.Response:
         unlisted=await asyncio.to_thread(count_documents, engine) - readable,
         problems=await asyncio.to_thread(count_documents, engine, only_problems=True, audience=visit.audience),
         use=await _use(visit, documents),
-        people=await directory.load(visit.footnote),
+        people=await visit.names.directory(),
     )
 
 
 async def show_one(visit: Visit, fault: str = "", notice: str = "") -> web.Response:
-    document, people = await stewardship.find(visit), await directory.load(visit.footnote)
+    document, people = await stewardship.find(visit), await visit.names.directory()
     upload = await uploaded.describe(visit.footnote.engine, document)
     values, readers = property_form.values_of(document.properties, people), (upload or document.properties).readers
     other_rules = list(document.scope.readers)  # the form sets one; the source, folders and front matter add theirs

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from aiohttp import web
 from sqlalchemy import Engine, select
 
+from agent.understanding.sensitive import is_sensitive
 from bot.monitoring import history, replaying, traces
 from bot.monitoring.history import CheckResult
 from bot.turns import inbox
 from bot.turns.message import CHECK
 from bot.turns.tables import turns
-from bot.web.visit import PageError, Visit
+from bot.web.visit import PageError, Visit, see_other
 
 MOST_TICKS = 48
-RECENT_TURNS, PAST_INCIDENTS = 15, 20
+RECENT_TURNS, PAST_INCIDENTS = 10, 20
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,12 @@ class Check:
 
 async def show(visit: Visit) -> web.Response:
     found = await asyncio.to_thread(_overview, visit.footnote.engine, visit.settings.health_interval_seconds)
-    return await visit.page("health.html", 200, most_ticks=MOST_TICKS, **found)
+    return await visit.page("health.html", most_ticks=MOST_TICKS, **found)
+
+
+async def check_now(visit: Visit) -> web.Response:
+    await visit.footnote.handlers["/local/check"](visit.request)  # as `footnote check` does
+    return see_other("/health")
 
 
 async def show_trace(visit: Visit) -> web.Response:
@@ -60,8 +66,9 @@ async def show_trace(visit: Visit) -> web.Response:
 
 
 def _overview(engine: Engine, interval_seconds: float) -> dict[str, object]:
-    recent = select(*turns.c["request_id", "channel", "outcome", "received_at", "closed_at"])
-    recent = recent.where(turns.c.outcome.is_not(None), turns.c.channel != CHECK).order_by(turns.c.id.desc())
+    recent = select(*turns.c["request_id", "channel", "outcome", "received_at", "closed_at", "message"])
+    recent = recent.where(turns.c.outcome.is_not(None), turns.c.channel != CHECK)
+    recent = recent.order_by(turns.c.id.desc()).limit(RECENT_TURNS)
     with engine.connect() as connection:
         checks = [Check(name, results) for name, results in history.results_by_check(connection).items()]
         checked_at = max((check.results[-1].at for check in checks), default=None)
@@ -74,5 +81,6 @@ def _overview(engine: Engine, interval_seconds: float) -> dict[str, object]:
             "past_incidents": history.past_incidents(connection, PAST_INCIDENTS),
             "silenced": history.silenced(connection),
             "backlog": inbox.backlog(connection),
-            "turns": connection.execute(recent.limit(RECENT_TURNS)).all(),
+            # Even without its words, a trace shows what a question was about.
+            "turns": [row for row in connection.execute(recent) if not is_sensitive(row.message["text"])],
         }

@@ -12,7 +12,6 @@ from aiohttp import web
 from agent.reply import Action
 from bot.hr import insights
 from bot.monitoring import usage
-from bot.web import directory
 from bot.web.charts import Chart
 from bot.web.spreadsheet import as_csv
 from bot.web.visit import PageError, Visit, see_other
@@ -116,9 +115,9 @@ _EXPORTS: dict[str, Callable[[Report], Rows]] = {
 
 async def show(visit: Visit) -> web.Response:
     report = Report(visit)
-    values, people = await asyncio.to_thread(report.page_values), await directory.load(visit.footnote)
+    values, people = await asyncio.to_thread(report.page_values), await visit.names.directory()
     shape = {"periods": PERIODS, "days": len(report.days), "most_rows": SHOWN_ROWS}
-    return await visit.page("insights.html", 200, people=people, **shape, **values)
+    return await visit.page("insights.html", people=people, **shape, **values)
 
 
 async def export(visit: Visit) -> web.Response:

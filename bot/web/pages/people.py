@@ -2,17 +2,17 @@
 
 from aiohttp import web
 
-from bot.web import directory, roles
+from bot.web import roles
 from bot.web.visit import Visit, see_other
 
 
 async def show(visit: Visit, fault: str = "") -> web.Response:
-    grants, people = await visit.footnote.store.run(roles.grants), await directory.load(visit.footnote)
+    grants, people = await visit.footnote.store.run(roles.grants), await visit.names.directory()
     return await visit.page("people.html", 400 if fault else 200, grants=grants, people=people, fault=fault)
 
 
 async def grant(visit: Visit) -> web.Response:
-    people = await directory.load(visit.footnote)
+    people = await visit.names.directory()
     user, role = people.find(visit.text("person")), roles.BY_WORD.get(visit.text("role"))
     if not user or not roles.is_person(user) or role is None:
         return await show(visit, visit.say("not_a_person", name=visit.text("person")))

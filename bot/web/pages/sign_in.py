@@ -4,7 +4,7 @@ import re
 
 from aiohttp import web
 
-from bot.web import directory, sessions
+from bot.web import sessions
 from bot.web.visit import Visit, see_other
 
 _OWN_PAGE = re.compile(r"/(?!/)[\w/.?&=%+~-]*", re.ASCII)
@@ -18,7 +18,7 @@ async def show(visit: Visit) -> web.Response:
         return await visit.page("sign_in.html", 410 if token else 200, token=token, invited=None)
     if not visit.cookies.get("session"):  # it signs nobody in, and gives the form its token
         visit.cookies.set("session", sessions.new_token(), sessions.LINK_MINUTES * 60)
-    return await visit.page("sign_in.html", token=token, invited=await directory.name_of(visit.footnote, user))
+    return await visit.page("sign_in.html", token=token, invited=await visit.names.of(user))
 
 
 async def spend_link(visit: Visit) -> web.Response:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from bot.hr.insights import last_review
 from bot.people.audit import SHOWN, note
-from bot.web import directory, layout
+from bot.web import layout
 from bot.web.visit import PageError, Visit
 from index.access import Audience
 from index.catalog.records import Document
@@ -45,7 +45,7 @@ async def show(visit: Visit) -> web.Response:
         layout=await asyncio.to_thread(layout.lay_out, pages[page - 1], quoted, _spans(visit.text("quote"), quoted)),
         change=found.has_changed and ("changed_elsewhere" if quoted else "changed"),
         version=await footnote.store.run(_version_number, document),
-        owner=document.owner and await directory.name_of(footnote, document.owner),
+        owner=document.owner and await visit.names.of(document.owner),
         review=await asyncio.to_thread(last_review, footnote.engine, document.id, visit.audience),
         # Notices go by chat, so only someone who has one can follow a section.
         followable=visit.user.partition(":")[0] in footnote.channels and not found.has_changed and quoted,

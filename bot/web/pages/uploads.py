@@ -7,7 +7,7 @@ from urllib.parse import unquote, urljoin
 
 from aiohttp import web
 
-from bot.web import directory, property_form, stewardship, uploaded
+from bot.web import property_form, stewardship, uploaded
 from bot.web.pages import documents
 from bot.web.property_form import FormError
 from bot.web.visit import PageError, Visit, see_other
@@ -24,7 +24,7 @@ async def show(visit: Visit, fault: str = "", namesake: DocumentInfo | None = No
     return await visit.page(
         "upload.html",
         400 if fault else 200,
-        people=await directory.load(visit.footnote),
+        people=await visit.names.directory(),
         sites=await _allowed_sites(visit),
         megabytes=MOST_BYTES >> 20,
         fault=fault,
@@ -35,7 +35,7 @@ async def show(visit: Visit, fault: str = "", namesake: DocumentInfo | None = No
 async def add(visit: Visit) -> web.Response:
     engine, url = visit.footnote.engine, visit.text("url") or None
     try:
-        readers = property_form.read_readers(visit, await directory.load(visit.footnote))
+        readers = property_form.read_readers(visit, await visit.names.directory())
         if url and isinstance(visit.form.get("file"), web.FileField):
             raise FormError(visit.say("no_file"))
         name, data = await (_page_at(visit, url) if url else _file_sent(visit))

@@ -1,7 +1,16 @@
 // Conveniences only: every form works without them.
 
+const question = document.querySelector(".composer textarea");
+
+// The focus rests on the latest reply, for screen readers. Typing takes it back to the question.
+document.addEventListener("keydown", (event) => {
+  if (/^\S$/.test(event.key) && !event.ctrlKey && !event.metaKey && !event.target.matches("input, select, textarea")) {
+    question?.focus();
+  }
+});
+
 // Enter sends a question, unless it is choosing a character in an input method (Safari tells only by the code 229).
-document.querySelector(".composer textarea")?.addEventListener("keydown", (event) => {
+question?.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) {
     event.preventDefault();
     event.target.form.requestSubmit();
