@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from sqlalchemy import Engine
 
 from index.access import NO_FILTERS, Audience, Filters
@@ -15,13 +16,14 @@ from index.ingestion import uploads
 from index.ingestion.report import Report, report
 from index.keeper import Keeper, Lead, Progress
 from index.models.choice import ModelChoice
+from index.models.ports import Vectors
 from index.probing import Prober
 from index.search import lookup
 from index.search.keywords import KeywordIndex
 from index.search.model_start import ModelStart
 from index.search.results import Query, Results
 from index.search.searcher import Searcher
-from index.search.upkeep import RightOfWay
+from index.search.upkeep import TEXTS_PER_TURN, RightOfWay
 from index.search.view import View
 from index.sources.config import CHECKS, SourceConfig
 
@@ -87,6 +89,20 @@ class Library:
     async def rerank(self, results: Results, share: float = 1.0) -> Results:
         with self._right_of_way.question():
             return await self._searcher.rerank(results, share)
+
+    async def embed(self, questions: Sequence[str]) -> Vectors | None:
+        """A vector of length 1 for each, or None while the embedder cannot be had. People's questions go first."""
+        if not (semantics := self._searcher.semantics):
+            return None
+        batches = []
+        for start in range(0, len(questions), TEXTS_PER_TURN):
+            await self._right_of_way.give_way()
+            batch = questions[start : start + TEXTS_PER_TURN]
+            try:
+                batches.append(await asyncio.to_thread(semantics.embeddings.embedder.embed_queries, batch))
+            except Exception:  # its breaker has logged it
+                return None
+        return np.concatenate(batches)
 
     async def view(self, audience: Audience, filters: Filters = NO_FILTERS) -> View:
         revision, barred = await asyncio.to_thread(self._searcher.barred_scopes, audience, filters)

@@ -23,7 +23,7 @@ _DOCUMENTS_PER_COMMIT = 200
 _DOCUMENTS_PER_UPSERT = 40
 _CHECK_SECONDS = 5
 _ROUND_SECONDS = 60  # a round ends with one deletion, for which Milvus Lite goes through every entry
-_TEXTS_PER_TURN = 16  # a question waits for the model no longer than these take
+TEXTS_PER_TURN = 16  # a question waits for the model no longer than these take
 _LONGEST_PAUSE_SECONDS = 5  # so that a steady stream of questions cannot stop indexing altogether
 
 
@@ -178,9 +178,9 @@ class VectorUpkeep:
         passages = [stored for change in changes for stored in change.passages]
         vectors, missing = await asyncio.to_thread(self._embeddings.known, passages)
         missing.sort(key=len)  # like lengths waste the least on padding
-        for start in range(0, len(missing), _TEXTS_PER_TURN):
+        for start in range(0, len(missing), TEXTS_PER_TURN):
             await self._right_of_way.give_way()
-            await asyncio.to_thread(self._embeddings.embed, missing[start : start + _TEXTS_PER_TURN])
+            await asyncio.to_thread(self._embeddings.embed, missing[start : start + TEXTS_PER_TURN])
         if missing:
             vectors, _ = await asyncio.to_thread(self._embeddings.known, passages)
         for step in await asyncio.to_thread(self._index.steps_to_add, changes, vectors):
