@@ -3,16 +3,13 @@
 import json
 from datetime import UTC, datetime
 from textwrap import indent
-from typing import TYPE_CHECKING
 
+from agent.trace import Search, Trace
 from bot.cli.terminal import show
 from bot.logs import redact
+from bot.monitoring.replaying import Replay
+from bot.monitoring.traces import TraceView, name_of
 from bot.operator_words import count
-
-if TYPE_CHECKING:
-    from agent.trace import Search, Trace
-    from bot.monitoring.replaying import Replay
-    from bot.monitoring.traces import TraceView
 
 SHOWN_CANDIDATES = 10
 
@@ -24,7 +21,7 @@ def show_finding(name: str, fault: str | None, note: str = "") -> bool:
     return not fault
 
 
-def show_trace(view: "TraceView") -> None:
+def show_trace(view: TraceView) -> None:
     trace = view.trace
     show(
         f"{view.request_id}: {view.outcome} in {view.milliseconds:,.0f} ms ({view.channel}, {clock(view.at)})",
@@ -50,7 +47,7 @@ def show_trace(view: "TraceView") -> None:
         show("\n--reveal shows the asker and the text, and is recorded in the audit log.", dim=True)
 
 
-def show_replay(replay: "Replay") -> None:
+def show_replay(replay: Replay) -> None:
     _show_fields(Question=replay.then.question)
     for label, view in (("Then", replay.then), ("Now", replay.now)):
         show(f"\n{label} ({clock(view.at)}): {view.outcome}", bold=True)
@@ -70,18 +67,18 @@ def _show_fields(**fields: str) -> None:
             show(f"{name + ':':<12}{indent(value, ' ' * 12).lstrip()}")
 
 
-def _show_search(search: "Search") -> None:
+def _show_search(search: Search) -> None:
     show(f"\nSearch: {search.query}", bold=True)
     show("  keywords  vector  fused  rerank  score" if search.candidates else "  Nothing was found.", dim=True)
     for each in search.candidates[:SHOWN_CANDIDATES]:
         scores = ((each.keywords, 10), (each.closeness, 8), (each.fit, 7), (each.verdict, 8), (each.score, 7))
         cells = "".join(("-" if score is None else f"{score:.2f}").rjust(width) for score, width in scores)
-        show(f"{cells}  {each.path}: {each.heading}")
+        show(f"{cells}  {name_of(each.path, each.heading)}")
     if (more := len(search.candidates) - SHOWN_CANDIDATES) > 0:
         show(f"  --json has {more} more.", dim=True)
 
 
-def _show_reasoning(trace: "Trace", has_text: bool) -> None:
+def _show_reasoning(trace: Trace, has_text: bool) -> None:
     for call in trace.calls:
         tokens = f"{call.prompt_tokens:,} tokens in, {call.completion_tokens:,} out"
         show(f"\nModel call ({call.purpose}): {tokens}, {call.milliseconds:,.0f} ms", bold=True)

@@ -4,39 +4,25 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.coordination.leases import LeaseLostError
 from bot.footnote import Footnote
-from bot.monitoring import history
+from bot.monitoring import situation
 from bot.monitoring.destinations import Alert, DeliveryError, Destination
-from bot.monitoring.history import ALL, Incident
+from bot.monitoring.history import Incident
 from bot.monitoring.outage import Outage
-from bot.monitoring.tables import deliveries, incidents
-from index.catalog.database import upsert
+from bot.monitoring.situation import Situation
 
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 2.0  # also how soon a replica learns that another has seen a leak
 RETRY_SECONDS = 30.0
 REMINDER_SECONDS = 60.0
-_READING_SECONDS = 5
-_RECOVERY_SECONDS = 24 * 3600  # a notice that could not be delivered in this time is dropped
-
-
-@dataclass(frozen=True)
-class _Situation:
-    incidents: Sequence[Incident] = ()  # open, or lately closed; oldest first
-    told: Mapping[tuple[str, str], str] = field(default_factory=dict)  # by incident and destination
-    silenced: Mapping[str, float] = field(default_factory=dict)
-
-    def is_silenced(self, check: str) -> bool:
-        return max(self.silenced.get(check, 0), self.silenced.get(ALL, 0)) > time.time()
+_READING_SECONDS, _DELIVERING_SECONDS, _CLOSING_SECONDS = 5, 30, 2
 
 
 class Alerts:
@@ -53,10 +39,11 @@ class Alerts:
         self._schedule = footnote.schedule
         self._destinations = destinations
         self._alert = alert
-        self._known = _Situation()  # it stands while the database is down
+        self._known = Situation()  # it stands while the database is down
         self._not_before: dict[str, float] = {}
         self._reminded_at = -REMINDER_SECONDS
-        self._one_at_a_time = asyncio.Lock()
+        self._telling, self._telling_of_outage = asyncio.Lock(), asyncio.Lock()
+        self._under_way: set[asyncio.Task[None]] = set()
 
     @property
     def open(self) -> list[Incident]:
@@ -73,15 +60,24 @@ class Alerts:
         """Runs until cancelled."""
         while self._destinations:
             await asyncio.sleep(LOOK_SECONDS)
+            now = time.monotonic()
             try:
-                await self._deliver_known(is_retry=True)
+                await self._deliver_to(
+                    [each for each in self._destinations if self._not_before.get(each.name, 0) <= now]
+                )
+                if now - self._reminded_at >= REMINDER_SECONDS:
+                    self._reminded_at = now
+                    await self._remind()
             except Exception:
                 log.exception("Delivering alerts broke off.")
 
     async def look(self) -> bool:
+        """Whether the database could be read."""
         try:
             async with asyncio.timeout(_READING_SECONDS):
-                self._known = await self._store.run(_situation)
+                self._known = await self._store.run(situation.read)
+                if self.outage.has_ended_for_another(self._known.incidents):
+                    await self.outage.end()
         except (SQLAlchemyError, TimeoutError):
             return False
         return True
@@ -89,22 +85,30 @@ class Alerts:
     async def deliver(self) -> None:
         if not self.outage.marker:
             await self.look()
-        await self._deliver_known(is_retry=False)
+        await self._deliver_to(self._destinations)
 
-    async def _deliver_known(self, is_retry: bool) -> None:
-        async with self._one_at_a_time:
-            now = time.monotonic()
-            ready = [each for each in self._destinations if not is_retry or self._not_before.get(each.name, 0) <= now]
-            if self.outage.marker:
-                await asyncio.gather(*map(self._tell_of_outage, ready))
-            elif any(map(self._due, ready)):
-                with suppress(LeaseLostError, SQLAlchemyError):
-                    async with self._schedule.alone("alerts") as is_mine:
-                        if is_mine and await self.look():  # another replica may just have done it
-                            await asyncio.gather(*map(self._tell, ready))
-            if now - self._reminded_at >= REMINDER_SECONDS:
-                self._reminded_at = now
-                await self._remind()
+    async def _deliver_to(self, destinations: Sequence[Destination]) -> None:
+        if self.outage.marker:
+            async with self._telling_of_outage:
+                await asyncio.gather(*map(self._tell_of_outage, destinations))
+        elif any(map(self._due, destinations)):
+            # Left to itself after a while: a database that freezes meanwhile must not hold up the alert about that.
+            self._under_way.add(task := asyncio.create_task(self._tell_all(destinations)))
+            task.add_done_callback(self._under_way.discard)
+            if (await asyncio.wait([task], timeout=_DELIVERING_SECONDS))[0]:
+                task.result()
+
+    async def _tell_all(self, destinations: Sequence[Destination]) -> None:
+        with suppress(LeaseLostError, SQLAlchemyError):
+            async with self._telling, self._schedule.alone("alerts") as is_mine:
+                if is_mine and await self.look():  # another replica may just have done it
+                    await asyncio.gather(*map(self._tell, destinations))
+
+    async def close(self) -> None:
+        """An alert that has been sent should get to be noted, or the next start sends it again."""
+        if self._under_way:
+            for task in (await asyncio.wait(self._under_way, timeout=_CLOSING_SECONDS))[1]:
+                task.cancel()
 
     def _due(self, destination: Destination) -> list[Alert]:
         due = []
@@ -124,7 +128,7 @@ class Alerts:
         held_up = set()
         for alert in self._due(destination):
             has_arrived = alert.incident.check not in held_up and await self._send(destination, alert)
-            await self._store.run(_note_told, alert, destination.name, has_arrived)
+            await self._store.run(situation.note_told, alert, destination.name, has_arrived)
             if not has_arrived:
                 held_up.add(alert.incident.check)
         await self.look()
@@ -133,9 +137,8 @@ class Alerts:
         marker, name = self.outage.marker, destination.name
         if not marker or marker.told.get(name) == "page" or self._known.is_silenced(marker.incident.check):
             return
-        if await self.outage.claim(name):
-            has_arrived = await self._send(destination, self._alert(marker.incident))
-            await self.outage.note_told(name, "page" if has_arrived else "nothing")
+        is_done = not await self.outage.claim(name) or await self._send(destination, self._alert(marker.incident))
+        await self.outage.note_told(name, "page" if is_done else "nothing")
 
     async def _remind(self) -> None:
         own = self.outage.marker
@@ -156,19 +159,3 @@ class Alerts:
             self._not_before[destination.name] = time.monotonic() + RETRY_SECONDS
             return False
         return True
-
-
-def _situation(connection: Connection) -> _Situation:
-    is_recent = incidents.c.closed_at.is_(None) | (incidents.c.closed_at > time.time() - _RECOVERY_SECONDS)
-    rows = connection.execute(select(deliveries).join(incidents).where(is_recent))
-    told = {(row.incident_id, row.destination): row.told for row in rows}
-    return _Situation(history.incidents_where(connection, is_recent)[::-1], told, history.silenced(connection))
-
-
-def _note_told(connection: Connection, alert: Alert, destination: str, has_arrived: bool) -> None:
-    key = {"incident_id": alert.incident.id, "destination": destination}
-    insert = upsert(connection.engine, deliveries).values(**key, told=alert.state if has_arrived else "nothing")
-    if has_arrived:
-        connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_={"told": alert.state}))
-    else:
-        connection.execute(insert.on_conflict_do_nothing())

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Coroutine, Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -61,13 +61,25 @@ class Checks:
         results = await self._dependencies()
         if not results["database"]:
             try:
-                await self._add_work(results)
+                await self._while_database_answers(self._add_work(results), results)
             except SQLAlchemyError as error:
                 results["database"] = _database_fault(error)
             except Exception as error:  # a check that cannot run must not pass in silence
                 log.exception("A health check broke off.")
                 results["answer"] = Fault(f"The check itself broke off with {type(error).__name__}. See the log.")
         return {check: fault and replace(fault, detail=redact(fault.detail)) for check, fault in results.items()}
+
+    async def _while_database_answers(self, work: Coroutine[None, None, None], results: Results) -> None:
+        """One that freezes in mid-pass would hold the work up for ever, and the alert with it."""
+        task = asyncio.create_task(work)
+        try:
+            while not (await asyncio.wait([task], timeout=DATABASE_SECONDS))[0]:
+                if fault := (await self._database())["database"]:
+                    results["database"] = fault
+                    return
+            task.result()
+        finally:
+            task.cancel()
 
     async def _dependencies(self) -> Results:
         footnote = self._footnote

@@ -20,7 +20,7 @@ _CAUSES = {
     "posting": ("token",),
     "backlog": (*_SEARCH, "token"),
     "answer": (*_SEARCH, "backlog"),
-    "refusal": (*_SEARCH, "backlog", "answer"),
+    "refusal": ("leak", *_SEARCH, "backlog", "answer"),
     "slow": (*_SEARCH, "backlog", "answer"),
     "questions": (*_SEARCH, "backlog", "answer"),
 }

@@ -52,6 +52,8 @@ class Metrics:
         self._checked_at.set_to_current_time()
         for part in ("vectors", "reranker", "model"):  # a rate needs a zero before the first event
             self._fallbacks.labels(part)
+        for channel in ("api", "web", *footnote.channels):
+            self._turns.labels(channel, "failed")
         ProcessCollector(registry=registry)
         registry.register(self)
 

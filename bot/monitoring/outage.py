@@ -3,6 +3,7 @@
 import json
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -33,7 +34,8 @@ class _Marker:
 class Outage:
     """Replicas agree through Redis on which of them tells each destination."""
 
-    def __init__(self, store: Store, redis: RedisLink, file: Path, replica: str) -> None:
+    def __init__(self, store: Store, redis: RedisLink, file: Path, replica: str, destinations: Sequence[str]) -> None:
+        self._destinations = destinations
         self._store = store
         self._redis = redis
         self._file = file
@@ -65,10 +67,14 @@ class Outage:
         if marker := self.marker:
             await self._store.run(_file_away, marker)
             self.marker = None
-            for destination in marker.told:
-                await self._redis.forget(f"outage:{destination}")
             with suppress(OSError):
                 self._file.unlink()
+        for destination in self._destinations:  # also those of a replica that has lost its data folder
+            await self._redis.forget(f"outage:{destination}")
+
+    def has_ended_for_another(self, known: Sequence[Incident]) -> bool:
+        since = self.marker.incident.opened_at if self.marker else float("inf")
+        return any(incident.check == CHECK and (incident.closed_at or 0) > since for incident in known)
 
     def _save(self) -> None:
         try:

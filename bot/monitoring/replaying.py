@@ -76,7 +76,7 @@ def _ranks(view: TraceView) -> dict[str, int]:
     for search in view.trace.searches:
         for rank, candidate in enumerate(search.candidates, 1):
             if candidate.path != HIDDEN:
-                ranks.setdefault(f"{candidate.path}: {candidate.heading}", rank)
+                ranks.setdefault(traces.name_of(candidate.path, candidate.heading), rank)
     return ranks
 
 

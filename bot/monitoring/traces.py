@@ -3,13 +3,13 @@
 import json
 import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 
 from sqlalchemy import Connection, select
 
 from agent.question import Said
 from agent.trace import Candidate, ClaimCheck, ModelCall, Search, ToolUse, Trace
-from bot.coordination.store import from_json, to_json
+from bot.coordination.store import from_json
 from bot.monitoring.tables import traces
 from bot.people import audit
 from bot.turns import inbox
@@ -55,7 +55,9 @@ class TraceView:
 
 
 def store(connection: Connection, turn: Turn, trace: Trace) -> None:
-    content = json.dumps(to_json(replace(trace, candidates=())), ensure_ascii=False)  # the catalog has those texts
+    """Whatever a model or a tool put into it, this must not fail: the turn is closed in the same transaction."""
+    kept = replace(trace, candidates=())  # the catalog has those texts
+    content = json.dumps(kept, ensure_ascii=False, default=lambda part: vars(part) if is_dataclass(part) else str(part))
     connection.execute(traces.insert(), {"turn_id": turn.id, "trace": zlib.compress(content.encode(errors="replace"))})
 
 
@@ -107,13 +109,17 @@ def view(
         question=message.text if revealed and not (restricted and message.follows) else HIDDEN,  # a picked option
         reply=reply.text if has_text else HIDDEN,
         cited=tuple(
-            f"{each.doc}: {each.heading}" if each.document_id in allowed or has_text else HIDDEN
+            name_of(each.doc, each.heading) if each.document_id in allowed or has_text else HIDDEN
             for each in reply.citations
         ),
         trace=trace,
         revealed=revealed,
         restricted=restricted,
     )
+
+
+def name_of(path: str, heading: str) -> str:
+    return f"{path}: {heading}" if heading and path != HIDDEN else path
 
 
 def readable(connection: Connection, document_ids: Collection[int], audience: Audience) -> set[int]:

@@ -45,9 +45,12 @@ async def attach(footnote: Footnote, settings: Settings, stack: AsyncExitStack) 
     deployment, replica = (await asyncio.to_thread(footnote.library.catalog.state)).id, _replica_name(settings)
     session = await stack.enter_async_context(open_session(HTTP_SECONDS))
 
-    outage = Outage(footnote.store, footnote.redis, settings.data_dir / "outage.json", replica)
+    places = destinations_of(footnote, settings, session)
+    marker = settings.data_dir / "outage.json"
+    outage = Outage(footnote.store, footnote.redis, marker, replica, [place.name for place in places])
     alert = partial(Alert, deployment=deployment[:8], language=settings.language)
-    alerts = Alerts(footnote, destinations_of(footnote, settings, session), outage, alert)
+    alerts = Alerts(footnote, places, outage, alert)
+    stack.push_async_callback(alerts.close)
     await alerts.look()  # a pause outlasts a restart
     metrics = Metrics(footnote, alerts)
     own = OwnQuestions(footnote, cases, settings.hr_channel, settings.language) if cases else None

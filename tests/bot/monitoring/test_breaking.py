@@ -5,7 +5,7 @@ import shutil
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.monitoring import history
-from tests.bot.monitoring.driving import FILES, VACATION, ask, failing, run_round, until_healthy, using
+from tests.bot.monitoring.driving import FILES, VACATION, ask, failing, until_healthy, using
 from tests.deployment import deployed
 from tests.libraries import write_files
 from tests.servers import MilvusServer, Redis
@@ -102,15 +102,19 @@ async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one
         assert [incident.check for incident in reversed(past)] == [check for check, *_ in breakages]
 
 
-async def test_healthy_rounds_raise_nothing_under_load_and_during_reindexing(tmp_path, slack, receiver, models):
+async def test_timed_rounds_raise_nothing_at_the_start_under_load_and_during_reindexing(
+    tmp_path, slack, receiver, models, caplog
+):
     """tests/benchmarks/health.py runs 200, with the real models."""
-    async with deployed(tmp_path, FILES, slack, **using(models), **receiver.settings) as footnote:
-        await until_healthy(footnote)
-        beats = receiver.beats
-        for number in range(6):
-            write_files(tmp_path / "docs", {f"new-{number}.md": f"# Room {number}\n\nRoom {number} seats six people."})
+    caplog.set_level("INFO", "bot.monitoring")
+    settings = using(models) | receiver.settings | {"health_interval_seconds": 0.1}
+    async with deployed(tmp_path, FILES, slack, **settings) as footnote, asyncio.timeout(60):
+        await until(lambda: "Health check passed" in caplog.messages, 30)
+        while (number := caplog.messages.count("Health check passed")) < 6:
+            write_files(tmp_path / "docs", {"rooms.md": f"# Rooms\n\nRoom {number} seats six people."})
             load = [ask(footnote, VACATION, f"slack:U{user}") for user in range(5)]
-            results, *_ = await asyncio.gather(run_round(footnote), footnote.library.reindex(), *load)
-            assert "leak" in results and not any(results.values())
-        assert not receiver.posts and not receiver.events
-        assert receiver.beats == beats + 6
+            await asyncio.gather(footnote.library.reindex(), *load)
+        results = await footnote.store.run(history.results_by_check)
+    assert len(results["leak"]) >= 5 and receiver.beats >= 5
+    assert not any(result.fault for each in results.values() for result in each)
+    assert not receiver.posts and not receiver.events
