@@ -56,6 +56,8 @@ def _converse(settings: Settings) -> None:
     """Footnote runs on a thread of its own, so that it serves the pages while this one waits for a line."""
     from anyio.from_thread import start_blocking_portal
 
+    from bot.web.sessions import LINK_MINUTES
+
     with (
         DataFolder(settings.data_dir).claim(),
         start_blocking_portal() as portal,
@@ -63,7 +65,7 @@ def _converse(settings: Settings) -> None:
     ):
         portal.call(_demonstrate, local)
         with portal.wrap_async_context_manager(_serving_pages(local, settings)) as link:
-            show("\nThe same in your browser, with the pages for HR and on-call:", bold=True)
+            show(f"\nOpen this within {LINK_MINUTES} minutes, for the chat and the console in your browser:", bold=True)
             show(link)
             show("\nOr ask here, in English or Chinese. An empty line ends the demo.", bold=True)
             history: list[dict[str, str]] = []
@@ -74,9 +76,11 @@ def _converse(settings: Settings) -> None:
 @asynccontextmanager
 async def _opened(settings: Settings) -> AsyncIterator["Local"]:
     from bot.cli.local import Local
+    from bot.web.invitations import Greeting
     from bot.wiring.core import open_footnote
 
     async with open_footnote(settings, serving=True) as footnote:
+        footnote.loops[:] = [loop for loop in footnote.loops if not isinstance(loop, Greeting)]  # the demo has its own
         yield Local(footnote, settings.models)
 
 

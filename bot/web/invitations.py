@@ -5,6 +5,7 @@ import uuid
 
 from agent.reply import Reply
 from agent.wording import Language, language_of, say
+from bot.coordination.store import Store
 from bot.footnote import Footnote
 from bot.settings.fields import Settings
 from bot.turns.extension import Extension
@@ -35,13 +36,6 @@ class Invitations(Extension):
     async def on_command(self, click: Click) -> str:
         return await self._send(click.user, click.place, click.language)
 
-    async def greet_operator(self) -> None:
-        """On standard output, which is not the log."""
-        if not await self._footnote.store.run(roles.has_operator_signed_in):
-            link = await self._footnote.store.run(operator_link, address_of(self._settings))
-            validity = f"It works once, for {sessions.LINK_MINUTES} minutes; `footnote sign-in` makes another."
-            print(f"Open the web pages as the operator: {link}\n{validity}", flush=True)
-
     async def _send(self, user: str, place: Place, language: Language) -> str:
         """Returns what to tell them. The link is posted past the outbox, so that it is never stored."""
         footnote = self._footnote
@@ -61,3 +55,17 @@ class Invitations(Extension):
             log.warning("A sign-in link could not be sent: %s", error)
             return say("web_link_not_sent", language)
         return say("web_link_sent", language)
+
+
+class Greeting:
+    """Prints the operator's link until an operator has signed in. It goes to standard output, and not to the log."""
+
+    def __init__(self, store: Store, address: str) -> None:
+        self._store = store
+        self._address = address
+
+    async def __call__(self) -> None:
+        if not await self._store.run(roles.has_operator_signed_in):
+            link = await self._store.run(operator_link, self._address)
+            validity = f"It works once, for {sessions.LINK_MINUTES} minutes; `footnote sign-in` makes another."
+            print(f"Open the web pages as the operator: {link}\n{validity}", flush=True)

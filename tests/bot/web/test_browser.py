@@ -9,6 +9,12 @@ from tests.servers import require
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 QUIET = "background-networking component-update sync quic gpu"
+MEASURES = """({
+    language: document.documentElement.lang,
+    width: document.documentElement.scrollWidth,
+    unlabelled: [...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+        .filter(field => !field.labels.length && !field.ariaLabel).length,
+})"""
 MARKUP = "<img src=x onerror=document.title='ran'><script>document.title='ran'</script>"
 
 
@@ -105,7 +111,4 @@ async def test_every_page_fits_a_phone_in_chinese_and_its_fields_have_labels(sig
     lists = ("/me", "/documents", "/documents/add", "/insights", "/health", "/people")
     for path in (page.url.partition("#")[0], f"/source/{travel}", f"/documents/{travel}", *lists):
         assert (await page.goto(path)).ok
-        await expect(page.get_by_role("link", name="数据分析")).to_be_visible()
-        assert await page.evaluate("document.documentElement.scrollWidth") <= 340, path
-        fields = page.locator("input:not([type=hidden]), select, textarea")
-        assert await fields.evaluate_all("all => all.every(field => field.labels.length || field.ariaLabel)"), path
+        assert await page.evaluate(MEASURES) == {"language": "zh-Hans", "width": 340, "unlabelled": 0}, path

@@ -8,6 +8,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
+from bot.monitoring import rounds
 from bot.people import audit
 from tests.bot.web.visitor import API_TOKEN
 from tests.stand_ins.slack import until
@@ -104,7 +105,8 @@ async def test_no_role_sees_a_restricted_title_or_anyone_elses_words(site):
     assert b"UBOSS" not in trace.body
 
 
-async def test_an_operator_replays_their_own_turn_and_runs_the_checks(site):
+async def test_an_operator_replays_their_own_turn_and_runs_the_checks(site, monkeypatch):
+    monkeypatch.setattr(rounds, "RETRY_SECONDS", 0)
     request_id = (await site.operator.ask(HOTEL)).html.article["id"].removeprefix("turn-")
     trace = await site.operator.get(f"/health/trace?request_id={request_id}")
     assert HOTEL in trace.text and "travel.md" in trace.text
