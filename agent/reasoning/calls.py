@@ -20,7 +20,7 @@ S = TypeVar("S", bound=Shape)
 
 @dataclass(frozen=True)
 class Limits:
-    """No further step begins once one of the first three is reached."""
+    """No further step begins once one of the first three is reached. The checks then have one call's time."""
 
     steps: int = 8
     seconds: float = 40
@@ -46,9 +46,12 @@ class Calls:
         return is_late or len(recorder.calls) >= limits.steps or recorder.llm_tokens >= limits.tokens
 
     async def ask(self, purpose: str, write: Callable[[float], Prompt], shape: type[S]) -> S:
-        started = time.perf_counter()
+        started, limits = time.perf_counter(), self._limits
+        left = limits.seconds + limits.call_seconds - (time.monotonic() - self._started)
+        if left < limits.call_seconds / 4:
+            raise ModelError("it has taken too long")
         with self._recorder.timed("model"):
-            completion = await self._model.complete(write, _schema(shape), self._limits.call_seconds)
+            completion = await self._model.complete(write, _schema(shape), min(left, limits.call_seconds))
         # An answer that was cut off may lack the very condition that matters.
         found = None if completion.is_cut_off else json_in(completion.text, shape.model_fields)
         text = json.dumps(found, ensure_ascii=False) if found else without_reasoning(completion.text)

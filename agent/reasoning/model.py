@@ -110,7 +110,7 @@ class LanguageModel:
             async with asyncio.timeout(seconds):
                 return await self._negotiate(write, schema)
         except TimeoutError:
-            raise ModelError(f"no reply within {seconds:g} seconds") from None
+            raise ModelError(f"no reply within {seconds:.3g} seconds") from None
 
     async def _negotiate(self, write: Callable[[float], Prompt], schema: dict[str, Any]) -> Completion:
         has_retried = False

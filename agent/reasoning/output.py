@@ -10,6 +10,7 @@ import json_repair
 _THOUGHT_ENDS = re.compile(r"</think(?:ing)?>")
 _THOUGHT_BEGINS = re.compile(r"<think(?:ing)?>")
 _MOST_CHARACTERS = 20_000
+_MOST_BRACKETS = 120
 
 
 def has_reasoning(text: str) -> bool:
@@ -40,6 +41,8 @@ def json_in(text: str, keys: Collection[str]) -> dict[str, Any] | None:
 
 def mended(text: str) -> object:
     """Puts up with a trailing comma, single quotes or a raw line break."""
+    if text.count("{") + text.count("[") > _MOST_BRACKETS:  # mending them takes seconds
+        return None
     try:
         return json_repair.loads(text)
     except (ValueError, RecursionError):

@@ -92,7 +92,9 @@ class Reasoner:
 
     async def _steps(self) -> Reply | None:
         question = self._turn.question
-        key = (question.user, question.text, question.history, question.summary, question.choices, question.recalled)
+        # A rewrite is shared with others only if the model knew nothing about its asker.
+        known = (question.history, question.summary, question.choices, question.recalled)
+        key = (question.user if any(known) else None, question.text, known)
         searches = self._rewrites.get(key) or ()
         for call in searches:
             await self._runner.run(call)
@@ -102,7 +104,7 @@ class Reasoner:
             self._turn.recorder.intent = move.intent
             if not move.tools:
                 reply = await self._conclude(move)
-                if self.may_be_cached and searches:
+                if searches and reply and reply.action == "answer" and not self._runner.is_personal:
                     self._rewrites.put(key, searches)
                 return reply
             idle = idle + 1 if all(map(self._runner.has_made, move.tools)) else 0
@@ -112,6 +114,8 @@ class Reasoner:
             for call in move.tools:
                 if reply := await self._runner.run(call):
                     return reply
+        if self._start.plain.action == "answer" and not any(use.result for use in self._turn.recorder.tools):
+            raise Nonsense("it has spent the turn without a result")
         return Reply("refuse", self._turn.language, say("model_gave_up", self._turn.language))
 
     def _request(self, faults: str = "") -> Request:

@@ -1,6 +1,6 @@
 """Puts checked claims, their quotes and the notes together."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from agent.answering.composing import Answer, grounds_of, notes_on
@@ -14,6 +14,8 @@ from agent.verifying.claims import Checked, Support
 from agent.verifying.whole import merged
 from agent.wording import Language, say
 from index.catalog.records import Document
+
+_LIKELY = 3  # a question's answer is among its first hits
 
 
 def write(
@@ -50,6 +52,7 @@ def write(
     notes = notes_on(hits, used, coming, language)
     if in_conflict and len({hit.document.id for hit in hits.values()}) > 1:
         notes.insert(0, say("model_conflict", language))
+    notes += (say("part_unanswered", language, question=text) for text in _left_out(answers, quoted.values()))
     blocks = (lines, [say("model_quotes", language), *quotes] if quotes else [], list(dict.fromkeys(notes)))
     sure = (confidence_in(hit, a.results) for a in used for hit in a.results.hits if hit in hits.values())
     return Reply(
@@ -60,6 +63,15 @@ def write(
         confidence=max(sure, default=0.0),
         grounds=grounds_of(hits.values(), used),
     )
+
+
+def _left_out(answers: Sequence[Answer], supports: Collection[Support]) -> list[str]:
+    """The message's questions that no claim speaks to. That cannot be told once a tool has brought a source."""
+    cited = [support.source.hit for support in supports]
+    if len(answers) < 2 or not all(any(hit in answer.results.hits for answer in answers) for hit in cited):
+        return []
+    likely = ((answer, (*answer.hits, *answer.results.hits[:_LIKELY])) for answer in answers)
+    return [answer.results.query.text for answer, hits in likely if not any(hit in cited for hit in hits)]
 
 
 def _citation(support: Support, language: Language) -> Citation:

@@ -1,6 +1,7 @@
 """Arithmetic on numbers and dates. Operands must have a source, or this would turn any invention into evidence."""
 
 import ast
+import asyncio
 import operator
 import re
 from collections.abc import Iterator
@@ -59,7 +60,7 @@ _FUNCTIONS = {
 }
 
 
-async def _calculate(arguments: _Calculation, turn: Turn) -> str:
+def _calculate(arguments: _Calculation, turn: Turn) -> str:
     today = turn.question.filters.day
     written = _DATE.sub(r"\1", re.sub(r"\btoday\b", str(today), arguments.expression))
     expression = _DATE.sub(r"date('\1')", written)
@@ -115,7 +116,7 @@ CALCULATE = Tool(
     'the sources. Returns "expression = result"; cite it together with the sources of its numbers.',
     arguments=_Calculation,
     result=str,
-    run=_calculate,
+    run=lambda arguments, turn: asyncio.to_thread(_calculate, arguments, turn),
     effect="reads",
     personal=False,
     is_offered=for_anyone,

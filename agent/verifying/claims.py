@@ -50,7 +50,7 @@ def check(claim: Claim, evidence: Evidence, asked: str = "", instructions: str =
             return Checked(text, fault=f"{where} source {quote.source}")
         found.append(support)
     supports = tuple(replace(s, spans=tuple(with_conditions(s.source.passage, s.spans))) for s in found)
-    if len(found) == 1 and found[0].source.result is None and words(text) == words(found[0].text):
+    if len(found) == 1 and found[0].source.result is None and words(found[0].text) in (words(text), words(claim.text)):
         return Checked(text, supports, is_verbatim=True)
     fault = next(_faults(text, supports, asked, instructions), "")
     return Checked(text, tuple(_narrowed(support, text) for support in supports), fault)

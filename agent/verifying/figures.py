@@ -9,13 +9,15 @@ from decimal import Decimal
 from agent.verifying.numerals import in_digits
 
 _LINK = re.compile(
-    r"(?:[a-z]+://|mailto:)[!#-;=?-~]+|(?<![\w.+-])(?:[\w.+-]+@)?(?:[\w-]+\.)+[a-z]{2,}\b(?:/[!#-;=?-~]*)?", re.I | re.A
+    r"(?<![a-z])(?:[a-z]+://|mailto:)[!#-;=?-~]+|(?<![\w.+-])(?:[\w.+-]+@)?(?:[\w-]+\.)+[a-z]{2,}\b(?:/[!#-;=?-~]*)?",
+    re.I | re.A,
 )
 _LIST_MARK = re.compile(r"^\W?\(?\d{1,2}[.)、](?!\d)|\([一二三四五六七八九十]+\)", re.MULTILINE)
 _CODE = re.compile(
     r"""(?<![A-Za-z])(?!(?i:usd|cad|eur|gbp|rmb|cny|mid|pre|post|fy)-?\d)(?!(?<=\d)T\d)
         (?:[A-Z]{1,8}[-_]?|[A-Za-z]{1,4}[-_](?=\d{3})|(?<!\d)[A-Za-z]{1,8})\d+(?:[-_/]?[A-Z]{0,4}\d+)*(?:-?[A-Z](?![A-Za-z]))?
-      | (?<![\d.])(?!\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d))(?:\d+(?:[./]\d+){2,}|\d{3,4}[-\ ]\d{3,4}[-\ ]\d{4})(?!\d)""",
+      | (?<![\d.])(?!\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d))(?:\d+(?:[./]\d+){2,}|\d{3,4}[-\ ]\d{3,4}[-\ ]\d{4})(?!\d)
+      | \d{20,} | [零一二三四五六七八九十百千万]{40,}""",
     re.VERBOSE,
 )
 _MONTHS = "Jan(?:uary)? Feb(?:ruary)? Mar(?:ch)? Apr(?:il)? May June? July? Aug(?:ust)? Sep(?:t|tember)? Oct(?:ober)?"
@@ -30,7 +32,8 @@ _DATES = (
     re.compile(rf"(?!May [A-Za-z]){_MONTH}(?: {_DAY})?(?:,? {_YEAR})?"),
 )
 _WEEKDAY = re.compile(
-    r"\b(mon|tues|wednes|thurs|fri|satur|sun)days?\b|(?:(?<![\d一两])周|星期)([一二三四五六日天])(?![天次个小])", re.I
+    r"\b(mon|tues|wednes|thurs|fri|satur|sun)days?\b|(?:(?<![\d一两])周|星期)([一二三四五六日天])(?![天次个小])",
+    re.I | re.A,
 )
 _WEEKDAYS = ("mon 一", "tues 二", "wednes 三", "thurs 四", "fri 五", "satur 六", "sun 日 天")
 _TIME = re.compile(
@@ -39,6 +42,7 @@ _TIME = re.compile(
         (?:\ ?(?P<noon>[ap])\.?m\b)?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PART_OF_DAY = re.compile(r"(?<=\d) (?:o.clock )?(?:in the (?:morning|afternoon|evening)|at night)\b")
 _UNITS = {
     "workday": r"(?:business|working|work) ?days?\b|工作日",
     "calendar day": r"calendar days?\b|自然日",
@@ -56,6 +60,7 @@ _UNITS = {
     "yuan": r"¥|yuan\b|rmb|cny|元|块",
     "euro": r"€|eur(?:os?)?|欧元",
     "pound": r"£|gbp|英镑",
+    "clause": r"[条章款]",
     "mile": r"miles?\b|英里",
     "kilometre": r"km\b|kilomet(?:er|re)s?\b|公里",
 }
@@ -106,9 +111,10 @@ def stated(text: str) -> list[Figure]:
         found.extend(map(read, pattern.finditer(text)))
         return pattern.sub(" ; ", text)
 
-    text = re.sub("[‐‑‒–—−]", "-", unicodedata.normalize("NFKC", text))
+    text = re.sub("[‐‑‒–—−]", "-", re.sub(" +", " ", unicodedata.normalize("NFKC", text)))
     text = _LIST_MARK.sub(" ", take(_LINK, _link, text))
     text = in_digits(take(_WEEKDAY, _weekday, take(_CODE, _code, text)))
+    text = _PART_OF_DAY.sub(lambda part: " am" if part[0].endswith("morning") else " pm", text)
     for pattern in _DATES:
         text = take(pattern, _date, text)
     take(_QUANTITY, _quantity, take(_TIME, _time, text))

@@ -2,7 +2,9 @@ import pytest_asyncio
 
 from agent.agent import Agent
 from agent.question import Question, Said
+from agent.reasoning.model import LanguageModel
 from tests.libraries import open_library
+from tests.stand_ins.language_model import LanguageModelServer
 
 DOCUMENTS = {
     "travel.md": """# Travel policy
@@ -82,3 +84,11 @@ async def agent(tmp_path_factory):
 @pytest_asyncio.fixture(loop_scope="module")
 async def chat(agent):
     return Chat(agent)
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def server():
+    with LanguageModelServer() as server:
+        server.model = LanguageModel(server.settings())
+        yield server
+        await server.model.close()
