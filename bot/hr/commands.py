@@ -22,9 +22,7 @@ class Commands:
         self._agent = agent
 
     async def help(self, click: Click) -> Response:
-        language = click.language
-        sign_in = [say("hr_help_sign_in", language)] if self._desk.settings.public_url else []
-        return "\n".join((say("hr_welcome", language), "", say("hr_help", language), *sign_in))
+        return say("hr_welcome", click.language) + "\n\n" + say("hr_help", click.language)
 
     async def welcome(self, click: Click) -> list[Section]:
         return [

@@ -63,6 +63,8 @@ async def send_digest(desk: Desk) -> None:
 async def _entry(desk: Desk, gap: Gap, language: Language) -> str:
     lines = [say("hr_digest_people" if gap.people > 1 else "hr_digest_person", language, count=gap.people)]
     lines += [say("hr_digest_example", language, text=text) for text in gap.examples]
+    if not gap.examples:
+        lines.append(say("hr_digest_unquoted", language))
     if document := gap.nearest:
         owner = await desk.name_of(document.owner) if document.owner else say("hr_nobody_owns", language)
         lines.append(say("hr_digest_nearest", language, title=document.title, owner=owner))

@@ -1,13 +1,17 @@
 """HR's part in every turn: its buttons, word that an answer has changed, and the records."""
 
+import asyncio
 from dataclasses import replace
+from itertools import takewhile
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
-from agent.reply import Reply
+from agent.reply import Citation, Reply
 from agent.understanding.sensitive import is_sensitive
 from agent.wording import say
 from bot.hr import recording
+from bot.hr.comparing import Versions
 from bot.hr.desk import Desk
 from bot.hr.handover import HandOver
 from bot.hr.reading import section_buttons
@@ -37,9 +41,7 @@ class HrExtension(Extension):
         if not recording.counts(turn, result):
             return result
         reply, is_private = result.reply, turn.message.place.private or result.diverted
-        if reply.citations and (
-            asked_at := await self._desk.read(self._last_answered_otherwise, turn, reply, is_private)
-        ):
+        if asked_at := await self._last_answered_otherwise(turn, reply, is_private):
             note = say("hr_changed_since", reply.language, date=self._desk.day(asked_at))
             result = replace(result, reply=replace(reply, body=f"{reply.body}\n\n{note}"))
         if turn.message.place.channel in _WITHOUT_BUTTONS:
@@ -61,28 +63,32 @@ class HrExtension(Extension):
             return *thumbs, *section_buttons([citation.passage_id for citation in reply.citations], reply.language)
         return await self._hand_over.offer(turn, reply, is_sensitive(turn.message.text))
 
-    def _last_answered_otherwise(
-        self, connection: Connection, turn: Turn, reply: Reply, is_private: bool
-    ) -> float | None:
+    async def _last_answered_otherwise(self, turn: Turn, reply: Reply, is_private: bool) -> float | None:
         """When they were last quoted one of these sections, if it said something else then."""
-        versions = self._desk.versions
-        query = select(quotes).join(topics).join(turns).where(quotes.c.user == turn.message.user, ~turns.c.forgotten)
-        if not is_private:  # others must not learn what they asked in private
-            query = query.where(~turns.c.private, ~turns.c.diverted)
         for citation in reply.citations:
-            here = query.where(topics.c.document_id == citation.document_id).order_by(quotes.c.turn_id.desc())
-            earlier = connection.execute(here.limit(_EARLIER_QUOTES)).all()
-            if not (earlier and citation.passage_id and (now := versions.locate(citation.passage_id))):
-                continue
-            for row in earlier:
-                if row.passage_id == citation.passage_id:
-                    break
-                if not (then := versions.locate(row.passage_id)) or then.version_id == now.version_id:
-                    continue
-                fate = versions.fates(then.version_id, now.version_id)[row.passage_id]
-                if fate.new and citation.passage_id in fate.new.passages:
-                    was_withdrawn = quoted(then.passage, row.spans) & fate.gone.keys()
-                    if was_withdrawn or quoted(now.passage, citation.spans) & fate.added.keys():
-                        return float(row.at)
-                    break
+            earlier = await self._desk.read(_quoted_before, turn, citation, is_private)
+            if earlier and (at := await asyncio.to_thread(_last_differing, self._desk.versions, citation, earlier)):
+                return at
         return None
+
+
+def _quoted_before(connection: Connection, turn: Turn, citation: Citation, is_private: bool) -> list[Row[Any]]:
+    """From the same document, since they were last quoted this very passage. Newest first."""
+    query = select(quotes).join(topics).join(turns).where(quotes.c.user == turn.message.user, ~turns.c.forgotten)
+    if not is_private:  # others must not learn what they asked in private
+        query = query.where(~turns.c.private, ~turns.c.diverted)
+    query = query.where(topics.c.document_id == citation.document_id).order_by(quotes.c.turn_id.desc())
+    rows = connection.execute(query.limit(_EARLIER_QUOTES)).all()
+    return list(takewhile(lambda row: row.passage_id != citation.passage_id, rows))
+
+
+def _last_differing(versions: Versions, citation: Citation, earlier: list[Row[Any]]) -> float | None:
+    if not (now := versions.locate(citation.passage_id or 0)):
+        return None
+    for row in earlier:
+        if (then := versions.locate(row.passage_id)) and then.version_id != now.version_id:
+            fate = versions.fates(then.version_id, now.version_id)[row.passage_id]
+            if fate.new and citation.passage_id in fate.new.passages:
+                no_longer_true = quoted(then.passage, row.spans) & fate.gone.keys()
+                return row.at if no_longer_true or quoted(now.passage, citation.spans) & fate.added.keys() else None
+    return None

@@ -16,17 +16,19 @@ from index.search.terms import subject_words
 AT_ONCE = 32
 MOST_GROUPS = 5000  # the newest are compared
 SHARED_WORDS = 0.6
-CLOSENESS = 0.65  # where 0 is another question on a nearby subject, and 1 the same one in other words
+# 0 is as close as two different questions on nearby subjects, and 1 is the same text. It errs towards keeping apart,
+# because a private question may be quoted once it is in a group.
+CLOSENESS = 0.4
 
-# Each embedder has its own scale, so it is measured on these: a question, the same again, and another.
+# Each embedder has its own scale, so that 0 is measured on these.
 _PROBES = (
-    ("How do I get a new access badge?", "What do I do to replace my entry card?", "How do I get a new monitor?"),
-    ("When is the canteen open?", "What are the cafeteria's opening hours?", "When is the next all-hands meeting?"),
-    ("Can I work part-time?", "Is it possible to reduce my working hours?", "Can I take a second job?"),
-    ("Who approves my overtime?", "Whose sign-off do I need for extra hours?", "Who books my flights?"),
-    ("工牌丢了怎么补办？", "门禁卡遗失了如何重新办理？", "电脑坏了怎么报修？"),
-    ("食堂几点开门？", "员工餐厅的营业时间是什么？", "班车几点发车？"),
-    ("加班需要谁批准？", "Who approves my overtime?", "出差需要提前几天订票？"),
+    *("How do I get a new access badge?", "How do I get a new monitor?"),
+    *("When is the canteen open?", "When is the next all-hands meeting?"),
+    *("Can I work part-time?", "Can I take a second job?"),
+    *("Who approves my overtime?", "Who books my flights?"),
+    *("工牌丢了怎么补办？", "电脑坏了怎么报修？"),
+    *("食堂几点开门？", "班车几点发车？"),
+    *("加班需要谁批准？", "出差需要提前几天订票？"),
 )
 
 
@@ -35,7 +37,7 @@ async def group_some(desk: Desk) -> bool:
     waiting = select(*gaps.c["turn_id", "question"]).where(gaps.c.is_grouped == False).order_by(gaps.c.turn_id)  # noqa: E712
     if not (new := await desk.read(lambda connection: connection.execute(waiting.limit(AT_ONCE)).all())):
         return False
-    vectors = await desk.library.embed([*(text for probe in _PROBES for text in probe), *(row.question for row in new)])
+    vectors = await desk.library.embed([*_PROBES, *(row.question for row in new)])
     newest = select(gap_groups).order_by(gap_groups.c.turn_id.desc()).limit(MOST_GROUPS)
     groups = await desk.read(lambda connection: connection.execute(newest).all())
     await desk.store.run(_note, *await asyncio.to_thread(_assign, new, groups, vectors, desk.settings.embedder))
@@ -47,31 +49,35 @@ def _assign(
 ) -> tuple[dict[int, int], dict[int, dict[str, Any]]]:
     """Each question's group, and the groups that are new."""
     words = {group.turn_id: set(group.words.split()) for group in groups}
-    meanings = {g.turn_id: np.frombuffer(g.vector, np.float16) for g in groups if g.vector and g.embedder == embedder}
-    threshold = _threshold(vectors[: -len(new)]) if vectors is not None else None
+    close = {} if vectors is None else _close_ones(new, [each for each in groups if each.embedder == embedder], vectors)
     assigned, founded = {}, {}
     for number, row in enumerate(new):
-        own, vector = set(subject_words(row.question)), None if vectors is None else vectors[number - len(new)]
-        group = _closest(vector, meanings, threshold) if vector is not None and threshold else None
-        group = group or _most_alike(own, words)
+        own = set(subject_words(row.question))
+        group = next((id_ for id_ in close.get(row.turn_id, ()) if id_ in words), None) or _most_alike(own, words)
         assigned[row.turn_id] = group or row.turn_id
         if group is None:
             words[row.turn_id] = own
-            founded[row.turn_id] = {"turn_id": row.turn_id, "words": " ".join(own), "embedder": embedder}
-            if vector is not None:
-                meanings[row.turn_id] = vector.astype(np.float16)
-                founded[row.turn_id]["vector"] = meanings[row.turn_id].tobytes()
+            founded[row.turn_id] = {"turn_id": row.turn_id, "words": " ".join(own)}
+            if vectors is not None:
+                vector = vectors[number - len(new)].astype(np.float16).tobytes()
+                founded[row.turn_id] |= {"embedder": embedder, "vector": vector}
     return assigned, founded
 
 
+def _close_ones(new: Sequence[Row[Any]], groups: Sequence[Row[Any]], vectors: Vectors) -> dict[int, list[int]]:
+    """For each question, the groups and the other new questions that mean the same, closest first."""
+    asked, threshold = vectors[-len(new) :], _threshold(vectors[: -len(new)])
+    stored = {group.turn_id: np.frombuffer(group.vector, np.float16) for group in groups}
+    known = {id_: vector for id_, vector in stored.items() if len(vector) == asked.shape[1]}
+    ids = np.array([*known, *(row.turn_id for row in new)])
+    closeness = asked @ np.vstack([*known.values(), asked]).T
+    ranked = (ids[np.argsort(-row)[: (row >= threshold).sum()]].tolist() for row in closeness)
+    return {row.turn_id: found for row, found in zip(new, ranked, strict=True)}
+
+
 def _threshold(probes: Vectors) -> float:
-    same, other = (float((probes[::3] * probes[kind::3]).sum(axis=1).mean()) for kind in (1, 2))
-    return other + CLOSENESS * (same - other)
-
-
-def _closest(vector: Vectors, meanings: dict[int, Any], threshold: float) -> int | None:
-    closeness = {id_: float(other @ vector) for id_, other in meanings.items() if len(other) == len(vector)}
-    return max((id_ for id_ in closeness if closeness[id_] >= threshold), key=closeness.__getitem__, default=None)
+    different = float((probes[::2] * probes[1::2]).sum(axis=1).mean())
+    return different + CLOSENESS * (1 - different)
 
 
 def _most_alike(own: set[str], words: dict[int, set[str]]) -> int | None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from agent.wording import Language, say
 from bot.hr.desk import Desk, letter_to
-from bot.hr.due import interval
+from bot.hr.due import DAY, interval
 from bot.hr.shelf import LATEST
 from bot.hr.tables import troubles
 from bot.turns import outbox
@@ -22,7 +22,7 @@ from index.reading.content import Cause
 from index.sources.config import CHECKS
 
 MOST_NAMED = 10
-_AT_ONCE = 2000
+_AT_ONCE = 20_000
 
 _KINDS = {Cause.BAD_PROPERTIES: "rules", Cause.TOO_LARGE: "too_large"}
 
@@ -51,6 +51,8 @@ class Trouble:
                 name, audience = responsible
                 letter = _letter(name, audience, infos, found, await desk.language_of(name))
                 await desk.post(_note_told, letter, [info.id for info in infos])
+            else:
+                await desk.store.run(_try_tomorrow, [info.id for info in infos])
 
 
 def _letter(
@@ -103,6 +105,10 @@ def _keep_in_step(connection: Connection, found: dict[int, str], known: dict[int
         connection.execute(troubles.delete().where(troubles.c.document_id == bindparam("id")), over)
     if new := [{"document_id": id_, "kind": kind} for id_, kind in found.items() - known.items()]:
         connection.execute(troubles.insert().values(since=time.time(), is_told=False), new)
+
+
+def _try_tomorrow(connection: Connection, ids: Sequence[int]) -> None:
+    connection.execute(troubles.update().where(troubles.c.document_id.in_(ids)), {"since": time.time() + DAY})
 
 
 def _note_told(connection: Connection, letter: Letter, ids: Sequence[int]) -> None:

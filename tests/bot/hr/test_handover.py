@@ -8,7 +8,8 @@ from bot.turns.message import Message, Place
 from index.access import EVERYONE
 from tests.bot.hr.company import CONFIDANT, HR, field, labels, only, text_of
 
-MEALS = "---\nowner: slack:UOLA\n---\n# Meals\n\n## Dinner allowance\n\nThe dinner allowance is $40.\n\n## Tips\n\nTip modestly.\n"
+MEALS = "---\nowner: slack:UOLA\n---\n# Meals\n\n## Dinner allowance\n\nThe dinner allowance is $40.\n"
+MEALS += "\n## Tips\n\nTip modestly.\n"
 BONUS = '---\nreaders: ["slack:UHAL", "slack:UMAX"]\n---\n# Bonus plan\n\n## Bonus pool\n\nThe bonus pool is 12%.\n'
 DINNER = "What is the dinner allowance?"
 

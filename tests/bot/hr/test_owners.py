@@ -17,13 +17,13 @@ def texts(mail):
     return {name: [post["text"] for post in posts] for name, posts in mail.items()}
 
 
-async def test_reminders(company, database_url):
+async def test_reminders_come_on_weekday_mornings_and_the_most_used_first(company):
     weekly, olas = "review_every: weekly", "owner: slack:UOLA"
     files = {f"{name}.md": policy(name, weekly, olas) for name in ("Apple", "Berry", "Cherry", "Date", "Elder", "Fig")}
     files["Grape.md"] = policy("Grape", "expires: 2031-04-09", "owner: people@example.com")
     files["Hazel.md"] = policy("Hazel", "owner: slack:UEVE")
     files["Secret.md"] = policy("Secret", weekly, "owner: slack:UMAX", "readers: slack:UHAL")
-    async with company.running(files, database_url=database_url):
+    async with company.running(files):
         engine = company.footnote.engine
         await company.ask("UANN", "What is the Fig budget?")
         for user in ("UANN", "UANN", "UBEN"):
