@@ -8,6 +8,8 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
+from bot.hr.insights import answer_path
+from bot.hr.tables import approved
 from bot.monitoring import rounds
 from bot.people import audit
 from tests.bot.web.visitor import API_TOKEN
@@ -120,6 +122,19 @@ async def test_an_export_keeps_a_formula_as_text(site):
     body = (await site.editor.get("/insights/topics.csv?days=7")).body
     rows = list(csv.reader(io.StringIO(body.decode("utf-8-sig"))))
     assert ['\'=HYPERLINK("x")', "formula.md", "", "1"] in rows
+
+
+async def test_an_approved_answer_is_retired_only_by_one_of_its_readers_and_after_asking(site):
+    library, row = site.footnote.library, {"id": 1, "token": "t", "approved_at": 1, "state": "active"}
+    row |= {"question": "Are kites allowed?", "answer": "On Fridays.", "readers": ["slack-group:SBOSS"]}
+    await library.store_file("console", answer_path(1), b"# Kites\n\nOn Fridays.", readers=row["readers"])
+    await site.footnote.store.run(lambda connection: connection.execute(approved.insert(), row))
+    assert "kites" not in (await site.operator.get("/insights")).text
+    assert (await site.operator.post("/insights/answers/1/retire", confirmed="retire")).status == 404
+    asked = await site.boss.press(await site.boss.get("/insights"), "Retire")
+    assert await library.stored_files("console") == [answer_path(1)]
+    assert "kites" not in (await site.boss.press(asked, "Retire")).text
+    assert not await library.stored_files("console")
 
 
 async def test_the_api_keeps_to_its_openapi_description(site):

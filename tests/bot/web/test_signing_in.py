@@ -17,6 +17,7 @@ from bot.web.tables import web_tokens
 from tests.bot.web.visitor import API_TOKEN, served
 from tests.servers import Postgres
 from tests.stand_ins import slack_payloads
+from tests.stand_ins.feishu import Feishu
 from tests.stand_ins.slack import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -135,7 +136,7 @@ async def test_bad_forms_and_addresses_get_a_page_that_says_so(site):
     assert (await site.employee.get("/source/" + "9" * 30)).status == 404
 
 
-async def test_on_postgresql_the_operator_is_greeted_until_they_come_and_the_commands_let_others_in(
+async def test_on_postgresql_the_operator_is_greeted_until_they_come_and_others_get_in_by_command_or_feishu(
     tmp_path, capsys, environment
 ):
     async def footnote(*words):
@@ -153,7 +154,14 @@ async def test_on_postgresql_the_operator_is_greeted_until_they_come_and_the_com
             assert await footnote("role", "web:dana", "editor") == "web:dana  editor\n"
             assert (await dana.get("/documents")).status == 200
             assert "Name one person" in await footnote("sign-in", "group:managers")
-        async with served(tmp_path, {}, public_url="https://ask.example.com") as site:
+        async with (
+            Feishu() as feishu,
+            served(tmp_path, {}, public_url="https://ask.example.com", **feishu.settings) as site,
+        ):
             assert "sign-in" not in capsys.readouterr().out
-            opened = await site.stranger().get((await site.link_for("web:dana")).removeprefix(site.address))
+            await until(lambda: feishu.sockets)
+            await feishu.write("ou_mei", "登录")
+            await until(lambda: len(feishu.posts()) == 2)
+            link = re.search(r"\(https://ask\.example\.com(/sign-in\?token=\w+)\)", str(feishu.posts()))
+            opened = await site.stranger().get(link[1])
             assert re.match("__Host-.*; Secure", opened.headers["Set-Cookie"])
