@@ -76,7 +76,9 @@ def _without_number(block: Block, passage: Passage) -> str:
         return _unmarked(block.text)
     label = passage.headings[-1] if passage.headings else ""
     is_number = DIVISION.fullmatch(label) or _MARKER.fullmatch(label) or _DECIMAL.fullmatch(f"{label} ")
-    return block.text.removeprefix(label) if is_number and block is passage.blocks[0] else block.text
+    if is_number and block is passage.blocks[0]:
+        return block.text.removeprefix(label)
+    return re.sub(r"^\d{1,2}\. ", "", block.text)  # a heading with nothing under it is kept as a paragraph
 
 
 def _unmarked(text: str) -> str:

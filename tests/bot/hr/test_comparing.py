@@ -94,6 +94,11 @@ def test_clauses_are_known_by_their_words_when_the_numbers_shift():
     ]
 
 
+def test_a_heading_with_nothing_under_it_may_be_renumbered():
+    page = "# Leave\n\n## {}. To be written\n\n## Sickness\n\nStay at home."
+    assert changes(page.format(1), page.format(2)) == []
+
+
 def test_sections_that_swap_their_figures_have_both_changed():
     page = "# Leave\n\n## Canada\n\nYou get {} days.\n\n## Mexico\n\nYou get {} days."
     assert len(changes(page.format(10, 15), page.format(15, 10))) == 2

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from bot.people.withdrawal import withdraw
+from bot.turns.message import Message, Place
 from index.ingestion import editing
 from tests.bot.hr.company import labels, only, text_of
 from tests.stand_ins.slack import until
@@ -29,8 +30,9 @@ async def test_who_is_told_and_how_often(company, database_url):
         await company.follow("UANN", HOTEL)
         await company.follow("UANN", DINNER)
         for user, times in (("UBEN", 3), ("UCAT", 2)):
-            for _ in range(times):
-                await company.ask(user, HOTEL)
+            for number in range(times):
+                await company.footnote.turns.ask(Message(f"r{number}", f"slack:{user}", Place("api"), HOTEL))
+        await company.footnote.turns.ask(Message("r1", "an integration", Place("api"), DINNER))
         await company.ask("UDAN", "婚假几天？")
 
         # An addition makes no answer untrue, and two documents share one letter.
