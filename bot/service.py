@@ -3,8 +3,10 @@
 import asyncio
 import importlib
 import logging
+import os
 import secrets
 import signal
+import threading
 from contextlib import aclosing, suppress
 
 from bot.data_folder import DataFolder, ServiceAddress
@@ -14,7 +16,7 @@ from bot.web.server import WebServer
 
 log = logging.getLogger(__name__)
 
-LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+STOP_SECONDS = 24  # hosts kill the process 30 seconds after SIGTERM
 
 
 def serve(settings: Settings) -> None:
@@ -31,12 +33,13 @@ def serve(settings: Settings) -> None:
         with suppress(asyncio.CancelledError):
             asyncio.run(_serve(settings, folder))
     log.info("Stopped.")
+    if any(thread.name == "models" for thread in threading.enumerate()):
+        os._exit(0)  # shutting Python down around a model that is still loading aborts the process
 
 
 async def _serve(settings: Settings, folder: DataFolder) -> None:
     _cancel_on_signal()
-    host = LOOPBACK_OF.get(settings.host, settings.host)
-    address = ServiceAddress(f"http://{f'[{host}]' if ':' in host else host}:{settings.port}", secrets.token_hex())
+    address = ServiceAddress(settings.local_url, secrets.token_hex())
     async with aclosing(WebServer(reveal(settings.api_token), address.secret)) as server:
         try:
             await server.start(settings.host, settings.port)
@@ -62,6 +65,9 @@ def _cancel_on_signal() -> None:
         if not task.cancelling():  # some hosts send SIGTERM twice; the second must not cut the drain short
             log.info("Stopping, after the replies under way.")
             task.cancel()
+            deadline = threading.Timer(STOP_SECONDS, os._exit, [0])  # whatever is unfinished is stored
+            deadline.daemon = True
+            deadline.start()
 
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop)

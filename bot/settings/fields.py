@@ -175,6 +175,12 @@ class Settings(Documents, Storage, Service, Chat, SearchModels, LanguageModel, H
             passage_prompt=self.passage_prompt,
         )
 
+    @property
+    def local_url(self) -> str:
+        """Where a program on this machine reaches the service."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
     def for_folder(self, docs: Path) -> Self:
         """The same models on another folder, with a cache of its own and none of the deployment's data."""
         docs = docs.resolve()

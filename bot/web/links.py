@@ -11,15 +11,10 @@ from bot.turns.message import Result, Turn
 from bot.web import roles, sessions
 from bot.web.roles import LOCAL_OPERATOR, Role
 
-_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
 
 def address_of(settings: Settings) -> str:
     """Where a browser reaches the service: the public address, or else the one on this machine."""
-    if settings.public_url:
-        return str(settings.public_url).rstrip("/")
-    host = _LOOPBACK_OF.get(settings.host, settings.host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
+    return str(settings.public_url or settings.local_url).rstrip("/")
 
 
 def operator_link(connection: Connection, address: str) -> str:
