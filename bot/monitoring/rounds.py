@@ -64,7 +64,7 @@ class Rounds:
         async with self._one_at_a_time:
             since = time.time()
             results, causes = await self._confirmed_findings()
-            details = {check: fault and fault.detail for check, fault in results.items()}
+            details = {check: fault.detail if fault else None for check, fault in results.items()}
             done = Round(since, self._replica, 1000 * (time.time() - since), details)
             self._log(results)
             if not self._alerts.outage.note(causes, since):

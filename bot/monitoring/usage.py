@@ -85,10 +85,12 @@ def latency(connection: Connection, since: date) -> Latency | None:
 
 def _durations(connection: Connection, since: date) -> defaultdict[date, Counter[int]]:
     groups = usage.c["day", "duration"]
-    query = select(*groups, func.sum(usage.c.turns)).where(usage.c.day >= since, usage.c.outcome.in_(get_args(Action)))
+    query = select(*groups, func.sum(usage.c.turns).label("turns")).where(
+        usage.c.day >= since, usage.c.outcome.in_(get_args(Action))
+    )
     durations: defaultdict[date, Counter[int]] = defaultdict(Counter)
-    for day, duration, turns in connection.execute(query.group_by(*groups)):
-        durations[day][duration] = turns
+    for row in connection.execute(query.group_by(*groups)):
+        durations[row.day][row.duration] = row.turns
     return durations
 
 

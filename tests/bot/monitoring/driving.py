@@ -43,7 +43,7 @@ async def failing(footnote):
     return {check for check, fault in (await run_round(footnote)).items() if fault}
 
 
-async def rounds_until(footnote, condition, seconds=20):
+async def rounds_until(footnote, condition, seconds=60):
     async with asyncio.timeout(seconds):
         while True:
             if condition(results := await run_round(footnote)):

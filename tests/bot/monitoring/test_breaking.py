@@ -9,6 +9,7 @@ from tests.bot.monitoring.driving import FILES, VACATION, ask, failing, until_he
 from tests.deployment import deployed
 from tests.libraries import write_files
 from tests.servers import MilvusServer, Redis
+from tests.stand_ins.feishu import Feishu
 from tests.stand_ins.gate import Gate
 from tests.stand_ins.language_model import LanguageModelServer
 from tests.stand_ins.model_server import ModelServer
@@ -55,6 +56,13 @@ async def refusing(slack, method, error):
     slack.faults[method].clear()
 
 
+@asynccontextmanager
+async def secret_reset(feishu):
+    secret, feishu.secret = feishu.secret, "a new one"
+    yield
+    feishu.secret = secret
+
+
 async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one_recovery(
     tmp_path, postgres, slack, receiver
 ):
@@ -64,7 +72,8 @@ async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one
         )
         urls = (postgres.new_database(), redis_server.url, milvus_server.url)
         database, redis, milvus = [await stack.enter_async_context(Gate(url)) for url in urls]
-        settings = using(embedder, reranker, model) | receiver.settings
+        feishu = await stack.enter_async_context(Feishu())
+        settings = using(embedder, reranker, model) | receiver.settings | feishu.settings
         settings |= {"database_url": database.url, "redis_url": redis.url, "milvus_uri": milvus.url}
         footnote = await stack.enter_async_context(deployed(tmp_path, FILES, slack, **settings))
         breakages = [
@@ -78,6 +87,7 @@ async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one
             ("sources", "warning", "the document sources", moved_away(tmp_path / "docs")),
             ("slack-token", "page", "Slack's token", refusing(slack, "auth.test", "token_revoked")),
             ("slack-socket", "page", "Slack's socket", refusing(slack, "apps.connections.open", "internal_error")),
+            ("feishu-token", "page", "Feishu's token", secret_reset(feishu)),
         ]
         assert {check for check, *_ in breakages} <= (await until_healthy(footnote)).keys()
         assert not receiver.posts
