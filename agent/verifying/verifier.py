@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from agent.reasoning.calls import Calls
+from agent.reasoning.model import ModelError
 from agent.reasoning.moves import Move
 from agent.reply import Citation
 from agent.tools.tool import Turn
@@ -31,7 +32,11 @@ class Verifier:
         lost, has_main_point = [], True
         if failed := [claim for claim in claims if claim.fault]:
             faults = "\n".join(f"{claim.text} -> {claim.fault or 'fine'}" for claim in claims)
-            repaired = await self._by_model(await self._by_code(await repair(faults)))
+            try:
+                repaired = await self._by_model(await self._by_code(await repair(faults)))
+            except ModelError:
+                self._record(failed, dropped=True)
+                raise
             # The model may have left out what failed. If that was its first claim, the second is now first.
             if len(repaired) < len(claims):
                 lost, has_main_point = failed, not claims[0].fault

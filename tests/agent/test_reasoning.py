@@ -124,11 +124,12 @@ async def test_a_detail_that_stays_wrong_is_dropped(ask):
     assert (await ask(LEAVE, answer, answer)).body == f"{ANNUAL} [1]"
 
 
-@pytest.mark.parametrize("repair", [says(("It is 20 days.", ANNUAL), CARRY), says(CARRY), says()])
+@pytest.mark.parametrize("repair", [says(("It is 20 days.", ANNUAL), CARRY), says(CARRY), says(), "nonsense"])
 async def test_without_its_main_point_the_answer_is_the_plain_quote(ask, server, repair):
     server.script.extend([says(("It is 20 days.", ANNUAL), CARRY), repair])
     reply = await ask(LEAVE)
     assert "20" not in reply.body and ANNUAL in reply.body and reply.body.endswith(PLAIN)
+    assert [claim.text for claim in reply.trace.claims if claim.dropped] == ["It is 20 days."]
 
 
 async def test_a_claim_that_the_check_contradicts_is_not_shown(ask):
