@@ -13,6 +13,7 @@ from bot.data_folder import DataFolder, ServiceAddress
 from bot.settings.fields import NO_DOCUMENTS, Settings, reveal, wrong
 from bot.setup_error import SetupError
 from bot.web.server import WebServer
+from index.models.choice import LOADING_THREAD
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def serve(settings: Settings) -> None:
         with suppress(asyncio.CancelledError):
             asyncio.run(_serve(settings, folder))
     log.info("Stopped.")
-    if any(thread.name == "models" for thread in threading.enumerate()):
+    if any(thread.name == LOADING_THREAD for thread in threading.enumerate()):
         os._exit(0)  # shutting Python down around a model that is still loading aborts the process
 
 

@@ -19,11 +19,14 @@ def lacks_a_name(question: str, text: str) -> bool:
     return not is_title_case and any(held.isdisjoint(terms.words(name)) for name in names)
 
 
-def is_another_kind(question: str, text: str) -> bool:
-    """Whether the text has the same thing of another kind: "referral bonus" for "signing bonus", 产假 for 婚假."""
+def is_another_kind(question: str, text: str, to_the_point: str) -> bool:
+    """Whether the text has the same thing of another kind: "referral bonus" for "signing bonus", 产假 for 婚假.
+
+    A long Chinese text has some word of any ending, so there only the part that is `to_the_point` counts.
+    """
     asked = subject(question)
     if terms.is_chinese(question):
-        endings = {word[-1] for word in terms.subject_words(text) if len(word) > 1 and word not in question}
+        endings = {word[-1] for word in terms.subject_words(to_the_point) if len(word) > 1 and word not in question}
         # A short form leaves characters out: 年假 is 年休假.
         return any(
             len(word) > 1 and word[-1] in endings and not re.search(".?".join(map(re.escape, word)), text.casefold())

@@ -81,7 +81,7 @@ def variants(hits: Sequence[Hit], question: str) -> dict[Group, Hit]:
 def _is_detail_of(hit: Hit, best: Hit) -> bool:
     """A section's opening often matches best, while its subsections hold the figures."""
     is_below = hit.document.id == best.document.id and hit.passage.headings[:-1] == best.passage.headings
-    return is_below and hit.best.score >= best.best.score - _COUNTERPART_REACH
+    return is_below and not re.search(r"\d", best.excerpt) and hit.best.score >= best.best.score - _COUNTERPART_REACH
 
 
 def _told_apart(best: Hit, rival: Hit, question: str, parallel: float) -> tuple[Group, Group] | None:

@@ -84,7 +84,8 @@ class LanguageModel:
         if self._allow and not await self._allow():
             raise ModelError("the limit on calls a minute is reached")
         try:
-            await asyncio.wait_for(self._slots.acquire(), seconds / 4)
+            async with asyncio.timeout(seconds / 4):
+                await self._slots.acquire()
         except TimeoutError:
             raise ModelError("too many calls are waiting") from None
         try:

@@ -104,7 +104,8 @@ class Runner:
         adapter = TypeAdapter(tool.result)
         try:
             with self._turn.recorder.timed("tools"):
-                returned = await asyncio.wait_for(tool.run(arguments, self._turn), _SECONDS)
+                async with asyncio.timeout(_SECONDS):
+                    returned = await tool.run(arguments, self._turn)
             result = adapter.validate_python(returned)
         except ToolError:
             raise

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from text_to_num import alpha2digit  # type: ignore[import-untyped]
+from text_to_num import alpha2digit
 
 _MULTIPLES = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6, "m": 10**6, "billion": 10**9}
 _MULTIPLE = re.compile(r"(\d+(?:\.\d+)?)(?: ?(hundred|thousand|million|billion)|([kK]|M))(?![A-Za-z])")

@@ -117,7 +117,7 @@ class LanguageModel(_Group):
         None, "the base of an OpenAI-compatible API, ending in /v1", "Without it, OpenAI", alias="OPENAI_BASE_URL"
     )
     llm_key: SecretStr | None = _setting(None, "the key that this server expects", alias="OPENAI_API_KEY")
-    llm_context_tokens: int = _setting(8192, "the size of the model's window, 2048 or more", ge=2048)
+    llm_context_tokens: int = _setting(8192, "the size of the model's window, 4096 or more", ge=4096)
     llm_calls_per_minute: int = _setting(300, "a whole number above 0", "Past it, all replicas answer by quoting", gt=0)
     llm_prices: Prices | None = _setting(
         None, "the price of a million input tokens and of a million output tokens, such as 0.15,0.60", "For the costs"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+LOADING_THREAD = "loading models"  # its name
 _MEGABYTES = {DEFAULT_EMBEDDER: 220, DEFAULT_RERANKER: 490}
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import Engine
 from index.breaker import cause_of
 from index.catalog.catalog import Catalog
 from index.catalog.vector_store import VectorStore
-from index.models.choice import ModelChoice
+from index.models.choice import LOADING_THREAD, ModelChoice
 from index.models.loading import load_embedder, load_reranker
 from index.search.embeddings import Embeddings
 from index.search.searcher import Searcher, Semantics
@@ -188,7 +188,7 @@ def in_daemon_thread(call: Callable[[], _T]) -> asyncio.Future[_T]:
         except Exception as error:
             done.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run, name=LOADING_THREAD, daemon=True).start()
     return asyncio.wrap_future(done)
 
 
