@@ -18,6 +18,7 @@ from agent.evaluation.cases import load_cases
 from agent.reply import Reply
 from bot.monitoring import usage
 from bot.turns.message import Result
+from index.catalog.database import open_database
 from tests.bot.monitoring.driving import ask, run_round
 from tests.deployment import deployed
 from tests.stand_ins.alert_receiver import AlertReceiver
@@ -71,7 +72,7 @@ async def run_rounds(folder):
             times = f"median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s"
             print(f"{phase}: {count} rounds, {failed} failed, {times}; meanwhile {dict(done)}", flush=True)
         print(f"{retries.count} retries, {len(receiver.posts)} alerts")
-        await asyncio.to_thread(chart_usage, footnote.engine)
+    await asyncio.to_thread(chart_usage, open_database(f"sqlite:///{folder / 'usage.db'}"))
 
 
 def chart_usage(engine, turns=500_000, days=90):

@@ -75,9 +75,9 @@ async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one
         feishu = await stack.enter_async_context(Feishu())
         settings = using(embedder, reranker, model) | receiver.settings | feishu.settings
         settings |= {"database_url": database.url, "redis_url": redis.url, "milvus_uri": milvus.url}
+        settings["llm_calls_per_minute"] = 10_000  # a day's rounds pass in seconds here
         footnote = await stack.enter_async_context(deployed(tmp_path, FILES, slack, **settings))
         breakages = [
-            ("database", "page", "the database", shut(database)),
             ("tantivy", "page", "Tantivy", unmendable(tmp_path / "data/indexes/tantivy")),
             ("milvus", "warning", "Milvus", shut(milvus)),
             ("embedder", "warning", "the embedder", down(embedder)),
@@ -85,6 +85,7 @@ async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one
             ("model", "warning", "the language model", down(model)),
             ("redis", "warning", "Redis", shut(redis)),
             ("sources", "warning", "the document sources", moved_away(tmp_path / "docs")),
+            ("database", "page", "the database", shut(database)),
             ("slack-token", "page", "Slack's token", refusing(slack, "auth.test", "token_revoked")),
             ("slack-socket", "page", "Slack's socket", refusing(slack, "apps.connections.open", "internal_error")),
             ("feishu-token", "page", "Feishu's token", secret_reset(feishu)),
