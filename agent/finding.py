@@ -101,6 +101,7 @@ class Finder:
                 tuple(hit for hit in group if self._is_clean(hit.stored)) for group in (results.hits, results.upcoming)
             )
         self._recorder.candidates += (hit.passage.text for hit in hits)
+        self._recorder.document_ids.update(hit.document.id for hit in hits)
         return replace(results, hits=hits, upcoming=upcoming)
 
     async def _once(self, query: Query, stage: Key, search: Callable[[], Awaitable[Results]]) -> Results:

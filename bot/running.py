@@ -5,6 +5,8 @@ import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from bot.footnote import Footnote
 from bot.operator_words import describe_progress, describe_reach, download_notice
 from bot.settings.fields import Settings
@@ -38,9 +40,17 @@ async def run(settings: Settings, server: WebServer) -> None:
 async def work(footnote: Footnote) -> None:
     """Runs every part's loop until cancelled."""
     async with asyncio.TaskGroup() as parts:
-        parts.create_task(_follow_start_up(footnote))
+        parts.create_task(_start_up(footnote))
         for loop in footnote.loops:
             parts.create_task(loop())
+
+
+async def _start_up(footnote: Footnote) -> None:
+    while True:
+        try:
+            return await _follow_start_up(footnote)
+        except SQLAlchemyError:  # the health check reports it
+            await asyncio.sleep(1)
 
 
 async def _follow_start_up(footnote: Footnote) -> None:

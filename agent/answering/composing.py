@@ -57,9 +57,10 @@ def notes_on(
 ) -> list[str]:
     """What the reader should know about the passages that are cited under these numbers."""
     announced = {document.id: document for document in (*_announced(answers), *coming)}
-    notes: list[str] = []
+    notes = list(_whom_they_apply_to(cited, language))
     for number, hit in cited.items():
-        notes += _caveats(number, hit, language)
+        if hit.document.stale_since:
+            notes.append(say("stale", language, number=number, date=hit.document.stale_since))
         for document in list(announced.values()):
             if document.id == hit.document.id or document.title == hit.document.title:
                 notes.append(say("replaced_soon", language, number=number, date=document.scope.effective))
@@ -82,12 +83,12 @@ def _quotes(answers: Sequence[Answer]) -> list[tuple[Hit, list[Span]]]:
     return list(quoted.values())
 
 
-def _caveats(number: int, hit: Hit, language: Language) -> Iterator[str]:
-    if groups := groups_of(hit):
+def _whom_they_apply_to(cited: Mapping[int, Hit], language: Language) -> Iterator[str]:
+    by_number = {number: groups_of(hit) for number, hit in cited.items()}
+    for groups in filter(None, dict.fromkeys(by_number.values())):
+        numbers = "".join(f"[{number}]" for number, own in by_number.items() if own == groups)
         names = say("list_separator", language).join(group.label(language) for group in groups)
-        yield say("applies_to", language, number=number, groups=names)
-    if hit.document.stale_since:
-        yield say("stale", language, number=number, date=hit.document.stale_since)
+        yield say("applies_to", language, numbers=numbers, groups=names)
 
 
 def _announced(answers: Sequence[Answer]) -> list[Document]:

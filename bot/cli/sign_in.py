@@ -9,7 +9,7 @@ def _person(context: click.Context, parameter: click.Parameter, user: str | None
     from bot.web.roles import is_person
 
     if user is not None and not is_person(user):
-        raise click.BadParameter("Name one person as `readers` does, such as slack:U123 or web:dana.")
+        raise click.BadParameter("Name one person as `readers` does, such as slack:U123 or web:NAME.")
     return user
 
 
@@ -18,7 +18,7 @@ def _person(context: click.Context, parameter: click.Parameter, user: str | None
 def sign_in(user: str | None) -> None:
     """Print a link that signs someone in to the web pages.
 
-    USER, such as slack:U123 or web:dana, becomes an employee unless they have a role.
+    USER, such as slack:U123 or web:NAME, becomes an employee unless they have a role.
     Without USER, the link is the local operator's.
     """
     from bot.cli.terminal import show

@@ -43,7 +43,7 @@ class Leases:
         """The values that make a row this process's."""
         return {"holder": self.holder, "held_until": time.time() + LEASE_SECONDS}
 
-    def release(self, connection: Connection, row_id: object, *, pause: float = 0, **values: object) -> None:
+    def release(self, connection: Connection, row_id: object, /, *, pause: float = 0, **values: object) -> None:
         """Writes the values only if the row is still this process's. If not, the transaction is undone."""
         freed = {"row": row_id, "holder": None, "held_until": time.time() + pause, **values}
         if not connection.execute(self._release, freed).rowcount:

@@ -62,7 +62,10 @@ class RedisLink:
         if self._client:
             key = f"{self._prefix}{name}:{minute}"
             with suppress(Exception), self._breaker:
-                count = max(count, (await self._client.pipeline().incr(key).expire(key, 120).execute())[0])
+                both = self._client.pipeline()
+                both.incr(key)
+                both.expire(key, 120)
+                count = max(count, (await both.execute())[0])
         return count <= per_minute
 
     async def is_first(self, name: str, seconds: float) -> bool:

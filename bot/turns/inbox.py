@@ -56,7 +56,7 @@ def admit(
     turned_away = None
     if allowance < 1:
         turned_away = "limited"
-    elif not is_check and connection.scalar(_WAITING) >= MOST_WAITING:
+    elif not is_check and connection.execute(_WAITING).scalar_one() >= MOST_WAITING:
         turned_away = "busy"
     behind = latest.rank + FAIR_SECONDS if latest and latest.closed_at is None else 0
     row = {

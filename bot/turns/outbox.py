@@ -43,12 +43,6 @@ class Outbox:
         self.workers.wake()
         return is_new
 
-    async def failures(self, since: float) -> list[str]:
-        """Why letters are stuck now, or were given up after that time."""
-        recent = outbox.c.failed_at.is_not(None) & (outbox.c.closed_at.is_(None) | (outbox.c.failed_at > since))
-        query = select(outbox.c.error).where(recent).distinct()
-        return await self._store.run(lambda connection: list(connection.scalars(query)))
-
     async def _deliver(self, row: Row[Any]) -> None:
         """The row's count of attempts is the record of the intent: it was committed before this began."""
         letter, maybe_posted = from_json(Letter, row.letter), row.attempts - 1 > row.unposted

@@ -51,6 +51,8 @@ class Ingester:
         self._surveyors = {config.id: Surveyor(engine, config, open_source(engine, config)) for config in sources}
         self._due = {config.id: asyncio.Event() for config in sources}
         self._surveyed = {config.id: asyncio.Event() for config in sources}  # all its changes are in the backlog
+        self._surveying = {source: asyncio.Lock() for source in self._surveyors}
+        self._is_watching = False
         self._backlog = Backlog()
         self._outcomes: asyncio.Queue[Outcome] = asyncio.Queue(BATCH_SIZE)
         cores = min(os.cpu_count() or 1, 4)
@@ -64,12 +66,13 @@ class Ingester:
         return len(self._backlog)
 
     async def scan(self) -> None:
-        """One full pass over all sources. Not to be used while `watch` runs."""
+        """One full pass over all sources. While `watch` runs, that does the reading."""
         await self._adopt()
         due = list(self._surveyors)
         for _ in range(_ROUNDS):
             await asyncio.gather(*map(self._survey, due))
-            async with running(self._reading_loops()) as loops, running([self._backlog.drained.wait]) as drained:
+            reading = [] if self._is_watching else self._reading_loops()
+            async with running(reading) as loops, running([self._backlog.drained.wait]) as drained:
                 done, _ = await asyncio.wait(loops + drained, return_when=asyncio.FIRST_COMPLETED)
                 await asyncio.gather(*done)  # raises what ended a loop
             due = [source for source, surveyed in self._surveyed.items() if not surveyed.is_set()]
@@ -77,6 +80,7 @@ class Ingester:
 
     async def watch(self) -> None:
         """Runs until cancelled."""
+        self._is_watching = True
         await persist(self._adopt)
         following = [partial(loop, source) for source in self._surveyors for loop in (self._poll, self._listen)]
         following.append(partial(self._listen_for_stored))
@@ -109,9 +113,10 @@ class Ingester:
         await self._in_thread(adopt, self._engine, configs, from_thread(self._on_change))
 
     async def _survey(self, source: str) -> None:
-        self._due[source].clear()
-        self._backlog.add(await self._in_thread(self._surveyors[source].survey, from_thread(self._on_change)))
-        self._surveyed[source].set()
+        async with self._surveying[source]:
+            self._due[source].clear()
+            self._backlog.add(await self._in_thread(self._surveyors[source].survey, from_thread(self._on_change)))
+            self._surveyed[source].set()
 
     async def _all_surveyed(self) -> None:
         for surveyed in self._surveyed.values():

@@ -1,5 +1,6 @@
 """Models that run in this process, through sentence-transformers. They use a GPU if there is one."""
 
+import gc
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -47,6 +48,7 @@ class LocalEmbedder:
 class LocalReranker:
     def __init__(self, name: str) -> None:
         self._model = _load(CrossEncoder, name)
+        gc.freeze()  # or each full collection walks the libraries' objects, and stops every thread meanwhile
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Scores:
         """A pair longer than the model reads scores as its best windows do."""

@@ -100,9 +100,7 @@ class Crowd:
         print(
             f"{sum(map(len, self.sent.values()))} messages, {len(self.ack_seconds)} deliveries, {self.retries} retries"
         )
-        print(
-            f"lost {self.lost()}, doubled {doubled}, out of order {disordered} (users), apologies {apologies}"
-        )
+        print(f"lost {self.lost()}, doubled {doubled}, out of order {disordered} (users), apologies {apologies}")
         print(f"acknowledgement: p50 {1000 * cuts[49]:.0f} ms, p99 {1000 * cuts[98]:.0f} ms")
 
 

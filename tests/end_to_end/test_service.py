@@ -88,7 +88,9 @@ async def test_a_restricted_document_answers_only_its_readers_and_only_in_privat
     ]
     private, public, staff = [(await slack.replies(each, seconds=30))[0]["text"] for each in asked]
     assert "$180,000" in private
-    assert public == staff and "180,000" not in staff and "Pay bands" not in staff
+    assert public == "I've replied to you in a direct message." and staff.startswith("I couldn't find this")
+    await until(lambda: sum("$180,000" in post["text"] for post in slack.posts()) == 2)
+    assert {post["channel"] for post in slack.posts() if "180,000" in post["text"]} == {"DBOSS"}
 
 
 async def test_the_api_answers_in_chinese(service):

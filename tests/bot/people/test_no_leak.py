@@ -71,4 +71,5 @@ async def test_no_walk_shows_anyone_what_they_may_not_read(tmp_path, seed):
                         assert may_read(readers[path], viewer), (step, path, readers[path], message, result)
                         seen["restricted"] += readers[path] is not None
                 seen["cached"] += bool(result.reply.trace.cache_hits)
-    assert min(seen.values()) > 3, seen
+    assert seen["restricted"] > 20
+    assert seen["cached"] > 3 if seed % 2 else not seen["cached"]  # nothing degraded is cached

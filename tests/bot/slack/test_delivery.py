@@ -1,13 +1,20 @@
 import time
 
 import pytest
+from sqlalchemy import select
 
 from agent.reply import Citation, Reply
 from bot.turns import outbox
+from bot.turns.tables import outbox as letters
 from tests.stand_ins import slack_payloads as payloads
 from tests.stand_ins.slack import until
 
 LONG = Reply("answer", "en", "Leave is earned monthly. " * 400, (Citation("leave.md", "Leave", "Leave is earned"),))
+
+
+async def failures(bot):
+    failed = select(letters.c.error).where(letters.c.failed_at.is_not(None))
+    return await bot.store.run(lambda connection: connection.scalars(failed).all())
 
 
 @pytest.mark.parametrize("fault", ["internal_error", "bad gateway", "lost reply", "invalid_auth"])
@@ -20,7 +27,7 @@ async def test_a_failed_or_uncertain_post_ends_in_exactly_one_reply(bot, slack, 
     await slack.mention("U1", "C1", "Leave?", thread_ts=root["ts"])
     await bot.turns.drain()
     assert [post["text"] for post in slack.posts(root)] == ["About Leave?"]
-    assert await bot.turns.outbox.failures(since=0) == []
+    assert await failures(bot) == []
 
 
 async def test_retry_after_is_waited_out_and_later_replies_stay_behind(bot, slack):
@@ -57,7 +64,7 @@ async def test_when_a_channel_takes_no_posts_the_asker_gets_a_direct_message(bot
     (post,) = slack.posts()
     assert post["channel"] == "D1"
     assert post["text"].startswith("I couldn't post") and post["text"].endswith("About Leave?")
-    assert await bot.turns.outbox.failures(since=0) == [f"chat.postMessage: {error}"]
+    assert await failures(bot) == [f"chat.postMessage: {error}"]
 
 
 async def test_without_a_status_a_reaction_shows_the_work_and_without_either_the_reply_still_comes(bot, slack):
@@ -82,7 +89,7 @@ async def test_unfinished_turns_resume_in_order_and_a_late_retry_gets_no_second_
 
 @pytest.mark.parametrize("fault", ["internal_error", "lost reply"])
 async def test_an_unrecorded_post_is_made_once_after_a_restart(start_bot, slack, agent, monkeypatch, fault):
-    monkeypatch.setattr(outbox, "FIRST_PAUSE_SECONDS", 60)
+    monkeypatch.setattr(outbox, "FIRST_PAUSE_SECONDS", 0.5)
     slack.faults["chat.postMessage"].append(fault)
     async with start_bot(slack):
         await slack.write("U1", "D1", "Leave?")
