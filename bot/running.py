@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,6 +24,7 @@ THREADS = 96  # most of them wait for a model, and a short look-up must not wait
 
 async def run(settings: Settings, server: WebServer) -> None:
     """Runs until cancelled, or until a part that it cannot do without fails."""
+    sys.setswitchinterval(0.001)  # storing a message takes the interpreter many times, each time from a busy thread
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     if notice := await asyncio.to_thread(download_notice, settings.models):
         log.info(notice)

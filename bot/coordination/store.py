@@ -25,7 +25,7 @@ class Store:
         self.engine = engine
         self.is_shared = engine.dialect.name != "sqlite"  # other replicas may be at work on it
         self._arrivals = ThreadPoolExecutor(1, "arrivals")
-        self._others = ThreadPoolExecutor(4, "store") if self.is_shared else self._arrivals  # SQLite has one writer
+        self._others = ThreadPoolExecutor(2, "store") if self.is_shared else self._arrivals  # SQLite has one writer
 
     async def run(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._on(self._others, lambda connection: work(connection, *args, **kwargs))

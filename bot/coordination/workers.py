@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 FAILURE_PAUSE_SECONDS = 2.0
+_GATHER_SECONDS = 0.02
 
 
 def queue_columns(table: str) -> list[SchemaItem]:
@@ -122,6 +123,8 @@ class Workers:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await self._woken.wait()
+            if self._running:  # under load, one statement takes the rows of several wake-ups
+                await asyncio.sleep(_GATHER_SECONDS)
 
     def _take(self, connection: Connection, room: int, running: list[int]) -> Sequence[Row[Any]]:
         wanted = {"now": time.time(), "room": room, "running": running, "channels": self._channels}

@@ -8,6 +8,7 @@ from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, 
 
 from bot.people.keeping import BLANKS, delete_older
 from bot.turns.message import Place
+from bot.turns.tables import outbox
 from index.catalog.database import metadata
 
 KEPT_DAYS = 400
@@ -51,4 +52,6 @@ def entries(
 
 
 def expire_some(connection: Connection) -> bool:
-    return delete_older(connection, audit, audit.c.at, time.time() - KEPT_DAYS * 86400)
+    """The outbox's receipts go with it, as withdrawal needs both."""
+    before, times = time.time() - KEPT_DAYS * 86400, (audit.c.at, outbox.c.created_at)
+    return any(delete_older(connection, column.table, column, before) for column in times)

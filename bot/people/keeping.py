@@ -29,6 +29,13 @@ def delete_older(connection: Connection, table: Table, column: Column[float], be
 
 def forget(connection: Connection, user: str) -> int:
     """The user's conversations, memory and subscriptions. Returns the number of rows."""
+    from bot.turns.tables import turns
+
+    # A colleague's summary of a shared thread can hold their words.
+    shared = select(turns.c.conversation, turns.c.thread).where(turns.c.user == user, ~turns.c.private).correlate(None)
+    connection.execute(
+        turns.update().where(tuple_(turns.c.conversation, turns.c.thread).in_(shared)), {"summary": None}
+    )
     return sum(connection.execute(table.delete().where(column == user)).rowcount for table, column in _marked(FORGETS))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import defaultdict
 from contextlib import suppress
@@ -50,6 +51,7 @@ class Workspace:
         self.name_of = briefly(self._name_of)
         self._list = alru_cache(ttl=LIST_FRESH_SECONDS)(self._list_people)
         self._people: People | None = None
+        self._listing_since = math.inf
 
     async def _identity(self) -> Identity:
         found = await self._api.post("auth.test")
@@ -64,8 +66,9 @@ class Workspace:
         known = (
             self._people if self._people and time.monotonic() - self._people.listed_at < LIST_USABLE_SECONDS else None
         )
+        is_slow = LIST_PATIENCE_SECONDS < time.monotonic() - self._listing_since < LIST_USABLE_SECONDS
         try:
-            async with asyncio.timeout(0.1 if known else LIST_PATIENCE_SECONDS):
+            async with asyncio.timeout(0.1 if known and is_slow else LIST_PATIENCE_SECONDS):
                 return await asyncio.shield(self._list())
         except TimeoutError:
             if known:
@@ -83,6 +86,7 @@ class Workspace:
             raise
 
     async def _list_people(self) -> People:
+        self._listing_since = time.monotonic()
         ours, people = await self.identity(), People({}, set(), time.monotonic())
         async for page in self._api.pages("users.list", patient=True, limit=1000):
             for user in page.get("members", ()):
@@ -92,7 +96,7 @@ class Workspace:
                     people.employees[user["id"]] = _called(user)
                 else:
                     people.guests.add(user["id"])
-        self._people = people
+        self._people, self._listing_since = people, math.inf
         return people
 
     async def _guests_in(self, channel_id: str) -> list[str]:

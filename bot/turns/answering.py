@@ -46,17 +46,21 @@ class Answering:
 
     async def _ask_among_others(self, message: Message, user: str, memory: Memory) -> tuple[Reply, bool]:
         """The reply, and whether it has to go to the asker privately."""
-        own = await self._access.own_audience(user) if await self._access.is_admitted(user) else EVERYONE
+        if not await self._access.is_admitted(user):  # an outsider is answered in an allowed channel, and nowhere else
+            given = await self._ask(message, EVERYONE, memory)
+            return given, given.personal or memory.is_diverted
+        own = await self._access.own_audience(user)
         if memory.is_diverted or is_sensitive(message.text):
             return await self._ask(message, own, memory), True
-        reply = None
+        reply: Reply | None = None
         if await self._access.reads_more(own):
             reply = await self._ask(message, own, memory)
             if reply.personal or not await self._access.may_read(reply.grounds, EVERYONE):
                 return reply, True
         if reply is None or not await self._access.may_read({*reply.document_ids, *reply.trace.document_ids}, EVERYONE):
             reply = await self._ask(message, EVERYONE, memory)
-        return reply, reply.personal or (bool(reply.grounds) and await self._access.has_guests(message.place))
+        has_content = bool(reply.grounds or reply.citations)
+        return reply, reply.personal or (has_content and await self._access.has_guests(message.place))
 
     async def _ask(self, message: Message, audience: Audience, memory: Memory) -> Reply:
         exchanges = await self._visible(memory, audience) if message.history is None else ()

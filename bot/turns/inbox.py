@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select, true
 
 from agent.trace import Trace
 from agent.wording import Language
@@ -18,16 +18,20 @@ MOST_WAITING = 2000
 FAIR_SECONDS = 5  # a user's next question ranks this far behind their last, so that others get in between
 UNANSWERED = ("limited", "busy", "failed")
 
-_FIND = select(turns).where(
-    *(turns.c[name] == bindparam(name) for name in ("request_id", "user", "channel")),
+_IS_THE_REQUEST = [turns.c[name] == bindparam(name) for name in ("request_id", "user", "channel")]
+_FIND = select(turns).where(*_IS_THE_REQUEST)
+_LATEST = select(turns).where(turns.c.lane == bindparam("lane")).order_by(turns.c.id.desc()).limit(1).subquery()
+_COUNTS = select(
+    select(turns.c.id).where(*_IS_THE_REQUEST).scalar_subquery().label("known"),
+    select(func.count())
+    .where(turns.c.closed_at.is_(None), turns.c.turned_away.is_(None))
+    .scalar_subquery()
+    .label("waiting"),
+).subquery()
+# One statement, as the acknowledgement waits for each.
+_STANDING = select(_COUNTS, *_LATEST.c["allowance", "received_at", "rank", "closed_at"]).outerjoin_from(
+    _COUNTS, _LATEST, true()
 )
-_LATEST = (
-    select(*turns.c["allowance", "received_at", "rank", "closed_at"])
-    .where(turns.c.lane == bindparam("lane"))
-    .order_by(turns.c.id.desc())
-    .limit(1)
-)
-_WAITING = select(func.count()).where(turns.c.closed_at.is_(None), turns.c.turned_away.is_(None))
 _INSERT = turns.insert().returning(turns.c.id)
 
 
@@ -45,26 +49,24 @@ def admit(
     lane = message.user if message.user and not is_check else uuid.uuid4().hex
     if message.user:
         lock(connection, f"turns {lane}")  # so that a lane's ids are committed in order
-        if known := find(connection, place.channel, message.user, message.request_id):
-            if not (lease and known.result and known.result.outcome in UNANSWERED):
-                return known, False
-            connection.execute(turns.update().where(turns.c.id == known.id), {"request_id": uuid.uuid4().hex})
-    now, latest = time.time(), connection.execute(_LATEST, {"lane": lane}).first()
-    allowance = (
-        min(per_minute, latest.allowance + max(0, now - latest.received_at) * per_minute / 60) if latest else per_minute
-    )
+    request = {"request_id": message.request_id, "user": message.user, "channel": place.channel, "lane": lane}
+    now, found = time.time(), connection.execute(_STANDING, request).one()
+    if found.known and (known := load(connection, found.known)):
+        if not (lease and known.result and known.result.outcome in UNANSWERED):
+            return known, False
+        connection.execute(turns.update().where(turns.c.id == known.id), {"request_id": uuid.uuid4().hex})
+    allowance, behind = per_minute, 0
+    if found.received_at is not None:  # the lane's latest turn
+        allowance = min(per_minute, found.allowance + max(0, now - found.received_at) * per_minute / 60)
+        behind = found.rank + FAIR_SECONDS if found.closed_at is None else 0
     turned_away = None
     if allowance < 1:
         turned_away = "limited"
-    elif not is_check and connection.execute(_WAITING).scalar_one() >= MOST_WAITING:
+    elif found.waiting >= MOST_WAITING and not is_check:
         turned_away = "busy"
-    behind = latest.rank + FAIR_SECONDS if latest and latest.closed_at is None else 0
     row = {
-        "lane": lane,
-        "channel": place.channel,
+        **request,
         "rank": 0 if turned_away else max(now, behind),
-        "user": message.user,
-        "request_id": message.request_id,
         "conversation": place.conversation,
         "thread": place.thread,
         "private": place.private,

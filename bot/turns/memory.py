@@ -55,7 +55,7 @@ def recall(connection: Connection, turn: Turn) -> Memory:
         exchanges=tuple(Exchange(row.message["text"], from_json(Reply, row.reply)) for row in reversed(rows)),
         summary=next((from_json(Summary, row.summary) for row in rows if row.summary), Summary()),
         choices=own,
-        is_diverted=last.diverted,
+        is_diverted=any(row.diverted for row in rows),
         may_confirm=bool(is_proposed)
         and last.closed_at > time.time() - CONFIRM_SECONDS
         and connection.scalar(select(turns.c.id).where(turns.c.follows == last.id).limit(1)) is None,

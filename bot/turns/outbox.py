@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select
+from sqlalchemy import Connection, Row, Select, bindparam, literal, select
 
 from agent.reply import Reply
 from agent.trace import Trace
@@ -20,6 +20,7 @@ from bot.turns.access import Access
 from bot.turns.message import Channel, ChannelError, Letter, Place
 from bot.turns.tables import outbox
 from index.catalog.database import upsert
+from index.catalog.tables import documents as catalog
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,9 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 30.0
 SHARED_PATIENCE_SECONDS = 5 * 60  # after that the asker gets it by direct message
 PATIENCE_SECONDS = 3 * 24 * 3600
 _NOTICE_RANK = 3600  # replies go before notices, however many of those are waiting
+_WITHDRAWN = select(catalog.c.id).where(
+    catalog.c.id.in_(bindparam("ids", expanding=True)), catalog.c.withdrawn_at.is_not(None)
+)
 
 
 class Outbox:
@@ -80,6 +84,8 @@ class Outbox:
         if shown:
             documents = letter.reply.document_ids if letter.is_notice else letter.reply.grounds
             note_shown(connection, letter.user, documents, letter.place, row.id)
+            if documents and connection.scalar(_WITHDRAWN, {"ids": list(documents)}):  # while this was on its way
+                retract(connection, select(literal(row.id)))
 
     def _note_failure(self, connection: Connection, row: Row[Any], letter: Letter, error: ChannelError) -> None:
         now, place = time.time(), letter.place
@@ -87,10 +93,10 @@ class Outbox:
         failure = {"error": str(error), "failed_at": now}
         if error.permanent or now - row.created_at > (SHARED_PATIENCE_SECONDS if has_way_round else PATIENCE_SECONDS):
             log.error("Gave up posting %s to %s: %s", letter.request_id, place.conversation or letter.user, error)
-            self._close(connection, row, **failure)
             if has_way_round:
-                body = f"{say('sent_privately', letter.reply.language)}\n\n{letter.reply.body}"
-                put(connection, replace(letter, place=Place(place.channel), reply=replace(letter.reply, body=body)))
+                self._send_privately(connection, row, letter, failure)
+            else:
+                self._close(connection, row, **failure)
         elif error.retry_after is not None:
             self.workers.leases.release(connection, row.id, pause=error.retry_after, unposted=row.unposted + 1)
         else:
@@ -98,25 +104,21 @@ class Outbox:
             log.warning("Could not post %s (%s); trying again in %.0f s.", letter.request_id, error, pause)
             self.workers.leases.release(connection, row.id, pause=pause, **failure)
 
+    def _send_privately(self, connection: Connection, row: Row[Any], letter: Letter, failure: dict[str, Any]) -> None:
+        """The direct message keeps the letter's place in its lane. A closed row keeps the failure, for the checks."""
+        body = f"{say('sent_privately', letter.reply.language)}\n\n{letter.reply.body}"
+        private = _row_of(replace(letter, place=Place(letter.place.channel), reply=replace(letter.reply, body=body)))
+        self.workers.leases.release(connection, row.id, **private, attempts=0, unposted=0, error=None, failed_at=None)
+        connection.execute(outbox.insert(), _row_of(letter) | failure | {"letter": None, "closed_at": time.time()})
+
     def _close(self, connection: Connection, row: Row[Any], **values: object) -> None:
         self.workers.leases.release(connection, row.id, closed_at=time.time(), letter=None, **values)  # type: ignore[arg-type]
 
 
 def put(connection: Connection, letter: Letter) -> bool:
     """Queues a letter in the transaction that gave rise to it. False if the same one was queued before."""
-    place, now = letter.place, time.time()
-    recipient = letter.user or f"{place.channel}:{place.conversation}"
-    row = {
-        "key": f"{letter.request_id} {recipient} {place.conversation or ''}",
-        "lane": f"notices {recipient}" if letter.is_notice else recipient,  # a stuck notice holds up no reply
-        "channel": place.channel,
-        "rank": now + _NOTICE_RANK * letter.is_notice,
-        "user": letter.user,
-        "letter": to_json(replace(letter, reply=replace(letter.reply, passages=(), trace=Trace()))),
-        "created_at": now,
-    }
     insert = upsert(connection.engine, outbox).on_conflict_do_nothing().returning(outbox.c.id)
-    return connection.scalar(insert, row) is not None
+    return connection.scalar(insert, _row_of(letter)) is not None
 
 
 def retract(connection: Connection, letter_ids: Select[Any]) -> None:
@@ -125,3 +127,17 @@ def retract(connection: Connection, letter_ids: Select[Any]) -> None:
         if row.receipts:
             nothing, place = Reply("chat", "en", ""), Place(row.channel, "retractions")
             put(connection, Letter(f"retract-{row.id}", None, place, nothing, (), True, tuple(row.receipts)))
+
+
+def _row_of(letter: Letter) -> dict[str, Any]:
+    place, now = letter.place, time.time()
+    recipient = letter.user or f"{place.channel}:{place.conversation}"
+    return {
+        "key": f"{letter.request_id} {recipient} {place.conversation or ''}",
+        "lane": f"notices {recipient}" if letter.is_notice else recipient,  # a stuck notice holds up no reply
+        "channel": place.channel,
+        "rank": now + _NOTICE_RANK * letter.is_notice,
+        "user": letter.user,
+        "letter": to_json(replace(letter, reply=replace(letter.reply, passages=(), trace=Trace()))),
+        "created_at": now,
+    }

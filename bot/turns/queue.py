@@ -90,11 +90,13 @@ class Turns:
         return await self._store.in_order(inbox.has_asked_in, user, place)
 
     async def picked(self, channel: str, user: str, request_id: str, option: int) -> Message | None:
-        """The message that continues a turn with one of its options. None if the turn is not this user's."""
+        """The message that continues a turn with one of its options. None if it is not, or no longer, theirs."""
         turn = await self._store.run(inbox.find, channel, user, request_id)
         if turn is None or turn.result is None or option not in range(len(turn.result.reply.options)):
             return None
         place = Place(channel) if turn.result.diverted else turn.message.place
+        if not await self._access.may_be_shown(turn.result.reply, user, place):  # an option can be a title
+            return None
         return Message(f"{request_id}-{option}", user, place, turn.result.reply.options[option], follows=turn.id)
 
     async def drain(self) -> None:
@@ -142,7 +144,7 @@ class Turns:
                 async with asyncio.timeout(ANSWER_SECONDS):
                     for extension in self.extensions:
                         if result := await extension.instead(turn):
-                            return result
+                            return replace(result, diverted=memory.is_diverted and not message.place.private)
                     result = await self._answering.answer(message, audience, memory)
                     for extension in self.extensions:
                         result = await extension.amend(turn, result)

@@ -42,7 +42,7 @@ outbox = Table(
     Column("key", String, nullable=False, unique=True),  # so that nothing is queued twice
     Column("user", String, index=True, info=ERASES),
     Column("letter", JSON),  # null once it is closed
-    Column("created_at", Double, nullable=False, index=True, info=EXPIRES),
+    Column("created_at", Double, nullable=False, index=True),  # it is kept as long as the audit log
     Column("unposted", Integer, nullable=False, default=0),  # attempts that are known to have posted nothing
     Column("error", String),  # why the last attempt failed; null once it is posted
     Column("failed_at", Double, index=True),

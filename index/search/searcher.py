@@ -52,6 +52,8 @@ class Searcher:
         self._scopes: tuple[int, list[Scope]] = (-1, [])
         # Threads of its own: those that wait for a model must not use up the ones that receive messages.
         self._threads = ThreadPoolExecutor(_MODEL_THREADS, "search")
+        # Scoring is pure Python: more threads would finish no sooner, and each takes the interpreter from the others.
+        self._scoring = ThreadPoolExecutor(1, "scoring")
 
     async def gather(self, query: Query) -> Results:
         """The candidates, in the best order that can be had without the reranker."""
@@ -62,7 +64,8 @@ class Searcher:
         )
         if nearest and not query.must:
             rankings += nearest.rankings
-        results = await asyncio.to_thread(self._appraise, query, ranking.fuse(rankings), scores, words, nearest)
+        scoring = self._scoring.submit(self._appraise, query, ranking.fuse(rankings), scores, words, nearest)
+        results = await asyncio.wrap_future(scoring)
         if not nearest:
             results = replace(results, fallbacks=("vectors",))
         return await asyncio.to_thread(self._mark_discussed, results, barred) if query.conversation else results
@@ -98,7 +101,8 @@ class Searcher:
         return revision, [scope.key for scope in known[1] if not scope.is_open(audience, filters)]
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        for threads in (self._threads, self._scoring):
+            threads.shutdown(wait=False, cancel_futures=True)
 
     def _by_keywords(
         self, query: Query, barred: list[str]

@@ -54,6 +54,20 @@ async def test_withdrawal_lists_who_saw_it_and_takes_it_out_of_answers_and_chats
         assert (await run("withdraw", "nowhere.md"))[0] == 1
 
 
+async def test_a_post_that_is_on_its_way_during_a_withdrawal_is_deleted_too(tmp_path, slack, run):
+    async with deployed(tmp_path, FILES, slack, **KEYWORDS_ONLY) as footnote:
+        post = footnote.channels["slack"].post
+
+        async def post_while_withdrawing(*arguments, **options):
+            await run("withdraw", "travel.md")
+            return await post(*arguments, **options)
+
+        footnote.channels["slack"].post = post_while_withdrawing
+        await slack.write("U1", "D1", HOTEL)
+        await footnote.turns.drain()
+        assert slack.called("chat.delete") and not slack.posts()
+
+
 async def test_an_erased_person_is_named_nowhere_and_old_conversations_expire(tmp_path, slack, run, time_machine):
     async with deployed(tmp_path, FILES, slack, **KEYWORDS_ONLY) as footnote:
         await slack.write("ULEAVER", "DLEAVER", f"{HOTEL} zebra")

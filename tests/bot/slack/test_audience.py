@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from agent.reply import Reply
+from agent.reply import Citation, Reply
 from bot.people.groups import NamedGroups
 from bot.turns import outbox
-from bot.turns.message import ChannelError, Message, Place
+from bot.turns.extension import Extension
+from bot.turns.message import ChannelError, Message, Place, Result
 from index.access import EVERYONE
 from tests.stand_ins import slack_payloads as payloads
 from tests.stand_ins.slack import until
@@ -169,3 +170,32 @@ async def test_past_slacks_limit_on_look_ups_the_list_of_members_admits_employee
     assert await bot.access.is_admitted("slack:U1")
     with pytest.raises(ChannelError, match="ratelimited"):
         await bot.access.is_admitted("slack:UG")
+
+
+async def test_a_features_own_reply_does_not_make_a_private_conversation_public(bot, slack, agent):
+    class SignIn(Extension):
+        async def instead(self, turn):
+            return Result("chat", Reply("chat", "en", "Link sent")) if turn.message.text == "login" else None
+
+    bot.turns.extensions.append(SignIn())
+    asked = await slack.mention("U1", "C1", "My manager is harassing me")
+    await slack.write("U1", "C1", "login", thread_ts=asked["ts"])
+    await bot.turns.drain()
+    await slack.mention("U2", "C1", "what was that?", thread_ts=asked["ts"])
+    await bot.turns.drain()
+    assert agent.history() == []
+
+
+async def test_a_tools_answer_is_kept_from_guests_too(bot, slack, agent):
+    slack.users["UG"], slack.members["C1"] = {"is_restricted": True}, ["U1", "UG"]
+    agent.replies["Sales?"] = Reply("answer", "en", "4 million [1]", (Citation("tool:sales", "Sales", "4 million"),))
+    await slack.mention("U1", "C1", "Sales?")
+    assert [channel for channel, text in await posted(bot, slack) if "million" in text] == ["D1"]
+
+
+async def test_an_option_lapses_with_the_right_to_its_document(bot, agent, library):
+    agent.replies["Pay?"] = Reply("clarify", "en", "Which?", options=("Layoff plan",), document_ids=(7,))
+    await bot.turns.ask(Message("r1", "slack:U1", Place("api"), "Pay?"))
+    assert await bot.turns.picked("api", "slack:U1", "r1", 0)
+    library.readers[7] = {"slack:U2"}
+    assert await bot.turns.picked("api", "slack:U1", "r1", 0) is None

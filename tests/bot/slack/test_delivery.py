@@ -60,8 +60,10 @@ async def test_when_a_channel_takes_no_posts_the_asker_gets_a_direct_message(bot
     monkeypatch.setattr(outbox, "SHARED_PATIENCE_SECONDS", 0.05)
     slack.closed_channels["C1"] = error
     await slack.mention("U1", "C1", "Leave?")
+    await slack.write("U1", "D1", "VPN?")
     await bot.turns.drain()
-    (post,) = slack.posts()
+    post, later = slack.posts()
+    assert later["text"] == "About VPN?"
     assert post["channel"] == "D1"
     assert post["text"].startswith("I couldn't post") and post["text"].endswith("About Leave?")
     assert await failures(bot) == [f"chat.postMessage: {error}"]
