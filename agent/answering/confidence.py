@@ -54,7 +54,7 @@ def signals(results: Results) -> dict[str, float]:
     hit, query = results.hits[0], results.query
     text, length = hit.text_with_titles, len(terms.subject_words(query.text))
     is_same_language = terms.is_chinese(query.text) == terms.is_chinese(hit.passage.text)
-    titled = "\n".join((hit.document.title, *hit.passage.headings, hit.excerpt))
+    titles = (hit.document.title, *hit.passage.headings)
     unknown = sum(word.rarity for word in results.words if not word.passages)
     asked = {term for term in terms.characters(query.text) if len(term) == 1}
     held = asked.intersection(text)
@@ -77,5 +77,6 @@ def signals(results: Results) -> dict[str, float]:
         "length": math.log(1 + length),
         "lacks_a_name": is_same_language and lacks_a_name(query.text, text),
         # One word weighs the more, the fewer there are.
-        "another_kind": (is_same_language and is_another_kind(query.text, text, titled)) / max(length / 2, 1),
+        "another_kind": (is_same_language and is_another_kind(query.text, text, titles, hit.excerpt))
+        / max(length / 2, 1),
     }

@@ -1,6 +1,7 @@
 """Signs that a passage is about something next to what was asked, which models rate almost as an answer."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 from agent.clarifying.countries import countries
@@ -19,21 +20,28 @@ def lacks_a_name(question: str, text: str) -> bool:
     return not is_title_case and any(held.isdisjoint(terms.words(name)) for name in names)
 
 
-def is_another_kind(question: str, text: str, to_the_point: str) -> bool:
-    """Whether the text has the same thing of another kind: "referral bonus" for "signing bonus", 产假 for 婚假.
-
-    A long Chinese text has some word of any ending, so there only the part that is `to_the_point` counts.
-    """
+def is_another_kind(question: str, text: str, titles: Sequence[str], excerpt: str) -> bool:
+    """Whether the text has the same thing of another kind: "referral bonus" for "signing bonus", 产假 for 婚假."""
     asked = subject(question)
     if terms.is_chinese(question):
+        to_the_point = "\n".join((*titles, excerpt))  # a long text has some word of any ending
         endings = {word[-1] for word in terms.subject_words(to_the_point) if len(word) > 1 and word not in question}
         # A short form leaves characters out: 年假 is 年休假.
         return any(
             len(word) > 1 and word[-1] in endings and not re.search(".?".join(map(re.escape, word)), text.casefold())
             for word in asked
         )
-    held, things = set(terms.words(text)), {thing for _, thing in _word_pairs(text)}
-    return any(kind in asked and kind not in held and thing in things for kind, thing in _word_pairs(question))
+    held, pairs = set(terms.words(text)), set(_word_pairs(text))
+    things, headed = ({thing for _, thing in found} for found in (pairs, _word_pairs(titles[-1])))
+    in_titles = set(terms.words("\n".join(titles)))
+    # Under "Bereavement leave", a mention of a parent does not make it parental leave.
+    return any(
+        thing in things
+        if kind not in held
+        else thing in headed and kind not in in_titles and (kind, thing) not in pairs
+        for kind, thing in _word_pairs(question)
+        if kind in asked
+    )
 
 
 def _word_pairs(text: str) -> list[tuple[str, str]]:

@@ -34,7 +34,7 @@ _SWAPS_SUBJECT = re.compile(
 _REPLIES = re.compile(r"\W*(?:yes|yeah|yep|no|nope)\b[^?]*$|(?:是的|不是|没有|对)[，,。][^？?]*$", re.IGNORECASE)
 _FEW_WORDS = 3
 _ROOM_FOR_OWN_SUBJECT = 6  # with this many words, "it" is likely something in the question itself
-_CLEAR_MATCH, _CLOSE, _RELATED, _UNRELATED = 1.05, 0.45, 0.25, -0.45  # closeness
+_CLEAR_MATCH, _RELATED, _UNRELATED = 1.05, 0.25, -0.45  # closeness
 _TURNS = 4
 _TURN_SIZE = 36
 
@@ -69,9 +69,8 @@ def meets_what_is_new(hit: Hit, query: Query) -> bool:
     if _SWAPS_SUBJECT.search(text):
         in_other_language = terms.is_chinese(text) != terms.is_chinese(hit.passage.text)
         return held > 0.5 or (closeness or 0) >= (_RELATED if in_other_language else _CLEAR_MATCH)
-    if closeness is None:
-        return held > 0
-    return held > 0 or closeness >= (_UNRELATED if leans_on_context(text) else _CLOSE)
+    # With no word in common, only the wording can show that it is no new topic.
+    return held > 0 or (closeness is not None and closeness >= _UNRELATED and leans_on_context(text))
 
 
 def in_conversation(query: Query, history: Sequence[Said]) -> Query:

@@ -76,12 +76,16 @@ def test_countries_are_told_from_other_words():
 
 
 def test_near_misses():
-    bonus = ["The referral bonus is $900."] * 2
-    assert is_another_kind("What is the signing bonus?", *bonus)
-    assert not is_another_kind("What is the referral bonus?", *bonus)
-    assert is_another_kind("婚假几天", "产假为158天", "产假为158天")
-    assert not is_another_kind("年假几天", "带薪年休假为10天", "带薪年休假为10天")
-    assert not is_another_kind("婚假几天", "结婚可休10天。产假另计。", "结婚可休10天。")
+    def misses(question, excerpt, heading="Rules", rest=""):
+        return is_another_kind(question, f"{heading}\n{excerpt}{rest}", [heading], excerpt)
+
+    assert misses("What is the signing bonus?", "The referral bonus is $900.")
+    assert not misses("What is the referral bonus?", "The referral bonus is $900.")
+    assert misses("How long is parental leave?", "Five days when a parent dies.", "Bereavement leave")
+    assert not misses("How long is parental leave?", "Parental leave is ten weeks.", "Family leave")
+    assert misses("婚假几天", "产假为158天")
+    assert not misses("年假几天", "带薪年休假为10天")
+    assert not misses("婚假几天", "结婚可休10天。", rest="产假另计。")
     assert lacks_a_name("Is Diwali a holiday?", "Easter is a holiday.")
     assert not lacks_a_name("Is Easter Monday a holiday?", "Easter is a holiday.")
 
