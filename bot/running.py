@@ -1,7 +1,6 @@
 """What the service does between start and stop."""
 
 import asyncio
-import gc
 import logging
 import sys
 import time
@@ -25,9 +24,7 @@ THREADS = 96  # most of them wait for a model, and a short look-up must not wait
 
 async def run(settings: Settings, server: WebServer) -> None:
     """Runs until cancelled, or until a part that it cannot do without fails."""
-    # Storing a message takes the interpreter many times, each time from a busy thread or from the collector.
-    sys.setswitchinterval(0.0005)
-    gc.set_threshold(20_000)
+    sys.setswitchinterval(0.001)  # storing a message takes the interpreter many times, each time from a busy thread
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     if notice := await asyncio.to_thread(download_notice, settings.models):
         log.info(notice)

@@ -111,10 +111,7 @@ async def test_the_digest_gives_nobody_away_and_forgetting_leaves_nothing(compan
         company.clock.shift(91 * 86400)
         while await company.footnote.store.run(keeping.expire_some, 90):
             pass
-        assert await company.footnote.store.run(tables_naming, "UBEN") == {
-            "audit",
-            "outbox",
-        }  # receipts, for withdrawal
+        assert await company.footnote.store.run(tables_naming, "UBEN") == {"outbox"}  # its receipts, for withdrawal
 
 
 def tables_naming(connection, user):
