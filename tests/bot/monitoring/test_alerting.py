@@ -7,8 +7,10 @@ from contextlib import AsyncExitStack, closing
 
 import aiohttp
 import pytest
+from sqlalchemy import select
 
 from bot.monitoring import alerts, canary, checks, history, incidents
+from bot.monitoring.tables import deliveries
 from bot.turns.extension import Extension
 from index.search import model_start
 from tests.bot.monitoring.driving import FILES, failing, run_round, until_healthy, using
@@ -82,7 +84,11 @@ async def test_replicas_alert_once_also_when_the_database_is_what_broke(tmp_path
         assert receiver.heard == [("warning", "reranker")]
         own_way.open()
         await until_healthy(second)
-        await until(lambda: len(receiver.posts) == 2)
+        # Until it is noted, too: losing the database between sending and noting repeats an alert.
+        recovered = select(deliveries).where(deliveries.c.destination == "webhook", deliveries.c.told == "recovered")
+        async with asyncio.timeout(10):
+            while not await first.store.run(lambda connection: connection.execute(recovered).all()):  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
 
         database.shut()
         await both()
