@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from agent.agent import Agent
 from agent.wording import say
 from bot.hr.desk import Desk
-from bot.hr.reading import is_muted
+from bot.hr.notices.following import is_muted
 from bot.hr.tables import muted
 from bot.people import keeping
 from bot.people.own_memory import PersonalMemory

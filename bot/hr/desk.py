@@ -3,21 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import date, datetime
-from typing import Concatenate, Literal, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from agent.reply import Citation, Reply
 from agent.wording import Language
 from bot.footnote import Footnote
-from bot.hr.comparing import Versions
+from bot.hr.notices.comparing import Versions
 from bot.settings.fields import Settings
-from bot.turns import inbox, outbox
-from bot.turns.message import Button, ChannelError, Letter, destination
-from bot.turns.tables import outbox as letters
+from bot.turns import inbox
+from bot.turns.message import ChannelError, destination
 from index.access import Audience
 
 log = logging.getLogger(__name__)
@@ -102,48 +100,3 @@ class Desk:
 
     async def language_of(self, name: str) -> Language:
         return await self.store.run(inbox.language_of_user, name) or self.settings.language
-
-
-def letter_to(
-    name: str,
-    request_id: str,
-    language: Language,
-    body: str,
-    buttons: Sequence[Button] = (),
-    *,
-    documents: Sequence[int] = (),
-    citations: Sequence[Citation] = (),
-    is_notice: bool = True,
-) -> Letter:
-    """`documents` are those whose text or titles it shows."""
-    reply = Reply("chat", language, body, tuple(citations), document_ids=tuple(sorted(set(documents))))
-    return Letter(request_id, *destination(name), reply, tuple(buttons), is_notice)
-
-
-def put_tracked(connection: Connection, letter: Letter) -> int | None:
-    """Queues it, and returns its id for `delivery_of`."""
-    outbox.put(connection, letter)
-    mine = (letters.c.user == letter.user) & letters.c.key.startswith(f"{letter.request_id} ", autoescape=True)
-    letter_id: int | None = connection.scalar(select(letters.c.id).where(mine).order_by(letters.c.id.desc()).limit(1))
-    return letter_id
-
-
-def delivery_of(connection: Connection, letter_id: int) -> Literal["waiting", "posted", "failed", "dropped"]:
-    """A notice is dropped when its recipient may no longer read one of its documents."""
-    row = connection.execute(
-        select(*letters.c["closed_at", "error", "receipts"]).where(letters.c.id == letter_id)
-    ).first()
-    if row is None:
-        return "posted"
-    if row.closed_at is None:
-        return "waiting"
-    return "failed" if row.error else "posted" if row.receipts else "dropped"
-
-
-def number_in(value: str) -> int:
-    """An id from a button's value. Anything else gives 0, which is no row's."""
-    return int(value) if value.isascii() and value.isdigit() and len(value) < 10 else 0
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

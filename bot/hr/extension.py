@@ -10,13 +10,13 @@ from sqlalchemy import Connection, Row, select
 from agent.reply import Citation, Reply
 from agent.understanding.sensitive import is_sensitive
 from agent.wording import say
-from bot.hr import recording
-from bot.hr.comparing import Versions
+from bot.hr.approved.suspension import Suspending
 from bot.hr.desk import Desk
-from bot.hr.handover import HandOver
-from bot.hr.reading import section_buttons
-from bot.hr.sections import quoted
-from bot.hr.suspending import Suspending
+from bot.hr.feedback import recording
+from bot.hr.handover.question import HandOver
+from bot.hr.notices.comparing import Versions
+from bot.hr.notices.following import section_buttons
+from bot.hr.notices.sections import quoted
 from bot.hr.tables import quotes, topics
 from bot.turns.extension import Extension
 from bot.turns.message import Button, Result, Turn

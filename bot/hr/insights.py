@@ -12,8 +12,9 @@ from typing import Literal
 
 from sqlalchemy import Connection, Engine, func, select
 
-from bot.hr import due, tables
-from bot.hr.due import Due
+from bot.hr import tables
+from bot.hr.owners import due
+from bot.hr.owners.due import Due
 from bot.hr.shelf import Shelved, barred, readable
 from bot.hr.tables import approved, feedback, grounds, quotes, reviews, topics
 from bot.people.audit import note

@@ -7,21 +7,21 @@ from apscheduler.triggers.cron import CronTrigger
 from apscheduler.triggers.interval import IntervalTrigger
 
 from bot.footnote import Footnote
-from bot.hr import digest
-from bot.hr.approving import Approving
-from bot.hr.closing import Closing
+from bot.hr.approved.approval import Approving
+from bot.hr.approved.suspension import Suspending
 from bot.hr.commands import Commands
 from bot.hr.desk import Desk
 from bot.hr.extension import HrExtension
-from bot.hr.grouping import group_some
-from bot.hr.handover import HandOver
-from bot.hr.noticing import Noticing
-from bot.hr.rating import Rating
-from bot.hr.reading import Reading
-from bot.hr.reminding import Reminding
-from bot.hr.suspending import Suspending
-from bot.hr.telling import Telling
-from bot.hr.trouble import Trouble
+from bot.hr.feedback.rating import Rating
+from bot.hr.gaps import digest
+from bot.hr.gaps.closing import Closing
+from bot.hr.gaps.grouping import group_some
+from bot.hr.handover.question import HandOver
+from bot.hr.notices.concerned import Noticing
+from bot.hr.notices.following import Reading
+from bot.hr.notices.sending import Telling
+from bot.hr.owners.reminders import Reminding
+from bot.hr.owners.troubles import Trouble
 from bot.settings.fields import Settings
 
 REMINDER_HOUR = 9

@@ -7,7 +7,7 @@ import random
 from collections import namedtuple
 from itertools import combinations
 
-from bot.hr import grouping
+from bot.hr.gaps import grouping
 from index.models.choice import ModelChoice
 from index.models.loading import load_embedder
 

@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from bot.hr.comparing import compare
-from bot.hr.due import interval
-from bot.hr.sections import sections_of
+from bot.hr.notices.comparing import compare
+from bot.hr.notices.sections import sections_of
+from bot.hr.owners.due import interval
 from index.reading.markdown import read_markdown
 from index.splitting.split import split
 

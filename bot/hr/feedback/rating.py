@@ -5,9 +5,10 @@ import time
 from sqlalchemy import Connection
 
 from agent.wording import say
-from bot.hr import recording
-from bot.hr.desk import Desk, number_in
-from bot.hr.handover import HandOver
+from bot.hr.clicks import number_in
+from bot.hr.desk import Desk
+from bot.hr.feedback import recording
+from bot.hr.handover.question import HandOver
 from bot.hr.tables import feedback, gaps
 from bot.turns import inbox
 from bot.turns.interactions import Click, Response, Section

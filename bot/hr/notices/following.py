@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Select, select
 
 from agent.wording import Language, say
-from bot.hr.desk import Desk, number_in
-from bot.hr.recording import topic_of
+from bot.hr.clicks import number_in
+from bot.hr.desk import Desk
+from bot.hr.feedback.recording import topic_of
 from bot.hr.shelf import readable
 from bot.hr.tables import follows, muted, topics
 from bot.people.audit import note_shown

@@ -14,11 +14,11 @@ from sqlalchemy import Connection, Row, select
 from agent.understanding.sensitive import is_sensitive
 from agent.wording import Language, language_of, say
 from bot.coordination.store import lock
-from bot.hr import handover
-from bot.hr.desk import Desk, number_in
-from bot.hr.handover import LONGEST_TEXT, typed
+from bot.hr.clicks import LONGEST_TEXT, number_in, typed
+from bot.hr.desk import Desk
+from bot.hr.handover.question import find
 from bot.hr.insights import answer_path
-from bot.hr.reading import section_name
+from bot.hr.notices.following import section_name
 from bot.hr.shelf import barred
 from bot.hr.tables import approved, grounds, quotes
 from bot.people.audit import note
@@ -74,7 +74,7 @@ class Approving:
     async def _draft(self, click: Click) -> _Draft | str:
         """What they may edit, or the wording of why not."""
         desk = self._desk
-        asked = await desk.store.run(handover.find, click.value)
+        asked = await desk.store.run(find, click.value)
         saved = await desk.store.run(_latest, storable(click.value))
         if not (saved or (asked and asked.reply)):
             return "hr_question_gone"

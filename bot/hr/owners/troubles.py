@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, bindparam, select
 
 from agent.wording import Language, say
-from bot.hr.desk import Desk, letter_to
-from bot.hr.due import DAY, interval
+from bot.hr.desk import Desk
+from bot.hr.letters import letter_to
+from bot.hr.owners.due import DAY, interval
 from bot.hr.shelf import LATEST
 from bot.hr.tables import troubles
 from bot.turns import outbox

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Row, func, select
 
 from agent.wording import Language, say
-from bot.hr.desk import Desk, delivery_of, letter_to, put_tracked
-from bot.hr.news import News, news_of
-from bot.hr.reading import section_buttons
+from bot.hr.desk import Desk
+from bot.hr.letters import delivery_of, letter_to, put_tracked
+from bot.hr.notices.following import section_buttons
+from bot.hr.notices.news import News, news_of
 from bot.hr.tables import muted, notices
 from bot.turns.message import Button, ChannelError, Letter
 from index.access import Audience

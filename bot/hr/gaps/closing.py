@@ -10,7 +10,7 @@ from agent.agent import Agent
 from agent.question import Question, Said
 from agent.reply import Citation
 from bot.hr.desk import Desk
-from bot.hr.sections import quoted
+from bot.hr.notices.sections import quoted
 from bot.hr.shelf import LATEST
 from bot.hr.tables import gaps, handovers, notices
 from bot.turns import inbox

@@ -9,8 +9,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select
 
 from agent.wording import say
-from bot.hr.desk import Desk, letter_to
+from bot.hr.desk import Desk
 from bot.hr.insights import answer_path
+from bot.hr.letters import letter_to
 from bot.hr.shelf import barred
 from bot.hr.tables import approved, grounds
 from bot.people.audit import note

@@ -10,8 +10,11 @@ from sqlalchemy import Connection, Row, select
 from agent.reply import Reply
 from agent.understanding.sensitive import is_sensitive
 from agent.wording import Language, say
-from bot.hr import recording
-from bot.hr.desk import Desk, delivery_of, letter_to, number_in, put_tracked, shortened
+from bot.channels.layout import shorten
+from bot.hr.clicks import LONGEST_TEXT, number_in, typed
+from bot.hr.desk import Desk
+from bot.hr.feedback import recording
+from bot.hr.letters import delivery_of, letter_to, put_tracked
 from bot.hr.shelf import shelved
 from bot.hr.tables import feedback, gaps, handovers
 from bot.turns import inbox, outbox
@@ -21,7 +24,6 @@ from index.catalog.database import upsert
 from index.catalog.tables import documents
 from index.ingestion.extract import storable
 
-LONGEST_TEXT = 3000
 _REMINDER = 300  # characters of a question that are enough to recognise it by
 
 
@@ -84,7 +86,7 @@ class HandOver:
             return Dialog(say("hr_reply", language), lead, language, (field,), Button(send, "hr_reply", row.token))
         # The asker's client is shown a letter's id, so the token must not be in it.
         request_id = "hr-reply-" + hashlib.sha256(f"{row.token} {click.user} {text}".encode()).hexdigest()[:20]
-        words = {"name": await desk.name_of(click.user), "question": shortened(row.question, _REMINDER), "reply": text}
+        words = {"name": await desk.name_of(click.user), "question": shorten(row.question, _REMINDER), "reply": text}
         theirs = await desk.language_of(row.recipient)
         save = Button(say("hr_save", theirs), "approve", row.token)
         body = say("hr_replied", row.language, **words)
@@ -132,10 +134,6 @@ class HandOver:
         return say("hr_was_answered_from", language, sources=sources) + given
 
 
-def typed(click: Click, name: str) -> str:
-    return storable(click.fields.get(name, "")).strip()
-
-
 def find(connection: Connection, token: str) -> Row[Any] | None:
     return connection.execute(select(handovers).where(handovers.c.token == storable(token))).first()
 
@@ -170,7 +168,7 @@ def _follow_up(connection: Connection) -> None:
     for row in connection.execute(select(handovers).where(handovers.c.letter_id > 0)).all():
         mine, delivery = handovers.c.token == row.token, delivery_of(connection, row.letter_id)
         if delivery == "failed":
-            body = say("hr_not_delivered", row.language, question=shortened(row.question, _REMINDER))
+            body = say("hr_not_delivered", row.language, question=shorten(row.question, _REMINDER))
             again = [Button(say("hr_ask", row.language), "ask_hr", str(row.turn_id))] if row.turn_id else []
             outbox.put(connection, letter_to(row.user, f"hr-failed-{row.letter_id}", row.language, body, again))
             connection.execute(handovers.delete().where(mine))

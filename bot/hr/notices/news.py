@@ -6,9 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from agent.wording import Language, say
-from bot.hr.comparing import Fate, Located
-from bot.hr.desk import Desk, shortened
-from bot.hr.reading import section_name
+from bot.channels.layout import shorten
+from bot.hr.desk import Desk
+from bot.hr.notices.comparing import Fate, Located
+from bot.hr.notices.following import section_name
 from bot.hr.shelf import Shelved, readable
 from bot.hr.tables import gaps
 from bot.people.audit import audit
@@ -68,7 +69,7 @@ def _change(fate: Fate, may_show_old: bool, language: Language) -> list[str]:
         before, now = f"…{before[same:]}", f"…{now[same:]}"  # or the cut might hide the difference
     labels = ("hr_before", "hr_now") if before and now else ("hr_removed", "hr_now" if fate.gone else "hr_added")
     shown = zip(labels, (before, now), strict=True)
-    return [say(label, language, text=shortened(text, _LONGEST_WORDING)) for label, text in shown if text]
+    return [say(label, language, text=shorten(text, _LONGEST_WORDING)) for label, text in shown if text]
 
 
 def _answer(connection: Connection, desk: Desk, notice: Row[Any], then: Located, language: Language) -> list[str]:
@@ -77,8 +78,8 @@ def _answer(connection: Connection, desk: Desk, notice: Row[Any], then: Located,
     asked = "hr_you_asked_privately" if gap.sensitive else "hr_you_asked"  # it may pop up on a shared screen
     quote = " … ".join(then.passage.text[start:end] for start, end in notice.spans)
     return [
-        say(asked, language, date=desk.day(gap.at), question=shortened(gap.question, _LONGEST_QUESTION)),
-        say("hr_now_says", language, text=shortened(quote, 2 * _LONGEST_WORDING)),
+        say(asked, language, date=desk.day(gap.at), question=shorten(gap.question, _LONGEST_QUESTION)),
+        say("hr_now_says", language, text=shorten(quote, 2 * _LONGEST_WORDING)),
     ]
 
 

@@ -9,9 +9,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, select
 
 from agent.wording import Language, say
-from bot.hr import due
-from bot.hr.desk import Desk, letter_to, number_in
-from bot.hr.due import DAY, Due
+from bot.hr.clicks import number_in
+from bot.hr.desk import Desk
+from bot.hr.letters import letter_to
+from bot.hr.owners import due
+from bot.hr.owners.due import DAY, Due
 from bot.hr.shelf import shelved
 from bot.hr.tables import reminders, reviews
 from bot.people.audit import note

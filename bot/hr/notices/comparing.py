@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from sqlalchemy import Engine, select
 
-from bot.hr.sections import Section, sections_of
+from bot.hr.notices.sections import Section, sections_of
 from index.access import Scope
 from index.catalog.encoding import decode_passage, decode_scope
 from index.catalog.tables import passages, versions

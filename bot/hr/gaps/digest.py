@@ -9,10 +9,11 @@ from sqlalchemy import Connection, func, select
 
 from agent.wording import Language, say
 from bot.hr import insights
-from bot.hr.desk import Desk, letter_to
-from bot.hr.due import DAY
-from bot.hr.grouping import group_some
+from bot.hr.desk import Desk
+from bot.hr.gaps.grouping import group_some
 from bot.hr.insights import Gap
+from bot.hr.letters import letter_to
+from bot.hr.owners.due import DAY
 from bot.hr.tables import gaps
 from bot.turns import outbox
 from bot.turns.message import Letter

@@ -9,10 +9,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
 
-from bot.hr.comparing import Fate, Versions
 from bot.hr.desk import Desk
-from bot.hr.due import DAY, RECENT_DAYS
-from bot.hr.sections import quoted
+from bot.hr.notices.comparing import Fate, Versions
+from bot.hr.notices.sections import quoted
+from bot.hr.owners.due import DAY, RECENT_DAYS
 from bot.hr.shelf import LATEST
 from bot.hr.tables import follows, notices, quotes, topics
 from bot.turns.tables import turns

@@ -1,0 +1,1 @@
+"""Replies that HR has approved as answers, for as long as their grounds stand."""

@@ -1,0 +1,1 @@
+"""What each answer quoted, and how it was rated."""

@@ -1,0 +1,1 @@
+"""The questions that the documents do not answer."""

@@ -1,0 +1,1 @@
+"""Passing a question to a person, and their reply back."""
