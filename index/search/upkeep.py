@@ -5,7 +5,6 @@ import contextlib
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from index.breaker import Breaker
 from index.catalog.catalog import Catalog
@@ -13,9 +12,7 @@ from index.catalog.records import Change
 from index.catalog.vector_store import VectorStore
 from index.search.embeddings import Embeddings
 from index.search.keywords import KeywordIndex
-
-if TYPE_CHECKING:
-    from index.search.vectors import VectorIndex
+from index.search.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +20,7 @@ _DOCUMENTS_PER_COMMIT = 200
 _DOCUMENTS_PER_UPSERT = 40
 _CHECK_SECONDS = 5
 _ROUND_SECONDS = 60  # a round ends with one deletion, for which Milvus Lite goes through every entry
+MOST_IN_LITE = 50_000  # each search makes Lite go through all its entries in Python, which holds up the whole service
 TEXTS_PER_TURN = 16  # a question waits for the model no longer than these take
 _LONGEST_PAUSE_SECONDS = 5  # so that a steady stream of questions cannot stop indexing altogether
 
@@ -91,7 +89,7 @@ class VectorUpkeep:
         catalog: Catalog,
         store: VectorStore,
         embeddings: Embeddings,
-        index: "VectorIndex",
+        index: VectorIndex,
         right_of_way: RightOfWay,
     ) -> None:
         self._catalog = catalog
@@ -122,12 +120,12 @@ class VectorUpkeep:
                 was_settled, self._is_settled = self._is_settled, False
                 rebuilt_at = (await asyncio.to_thread(self._catalog.state)).rebuilt_at
                 if was_settled and self._index.is_shared:  # a server may have been restarted, or wiped
-                    was_settled = await asyncio.to_thread(self._index.is_loaded)
+                    was_settled = await asyncio.to_thread(self._index.entries.is_loaded)
                 if not was_settled:
                     await asyncio.to_thread(self._rewind)
                 await self._rounds()
                 if rebuilt_at > self._swept_at:
-                    await asyncio.to_thread(self._index.drop_older_than, rebuilt_at)
+                    await asyncio.to_thread(self._index.entries.drop_older_than, rebuilt_at)
                     self._swept_at = rebuilt_at
                 if not was_settled:
                     await self._verify()
@@ -136,10 +134,11 @@ class VectorUpkeep:
     def _rewind(self) -> None:
         """Entries past the stored position are from a round that broke off, or the database is an older backup."""
         self.position = self._store.position(self._index.key)
-        self._index.prepare()
+        self._index.entries.prepare()
+        self._index.breaker.allow_trial()
         if not self._index.count():
             self._reach(0)
-        self._index.drop_newer_than(self.position)
+        self._index.entries.drop_newer_than(self.position)
 
     async def _verify(self) -> None:
         while True:
@@ -149,7 +148,7 @@ class VectorUpkeep:
         if await asyncio.to_thread(self._index.count) != expected:
             log.warning("The vector index differs from the catalog, and is built anew from it")
             await asyncio.to_thread(self._reach, 0)
-            await asyncio.to_thread(self._index.clear)
+            await asyncio.to_thread(self._index.entries.clear)
             await self._rounds()
 
     async def _rounds(self) -> None:
@@ -158,6 +157,7 @@ class VectorUpkeep:
 
     async def _round(self) -> bool:
         """New entries go in before the old ones go out, so that a document is never missing."""
+        await asyncio.to_thread(self._make_room)
         start = reached = self.position
         replaced: set[int] = set()
         ends_at = time.monotonic() + _ROUND_SECONDS
@@ -170,7 +170,7 @@ class VectorUpkeep:
             replaced |= documents
             reached = changes[-1].revision
         if replaced:
-            await asyncio.to_thread(self._index.drop_replaced, replaced, start)
+            await asyncio.to_thread(self._index.entries.drop_replaced, replaced, start)
             await asyncio.to_thread(self._reach, reached)
         return bool(replaced)
 
@@ -183,9 +183,15 @@ class VectorUpkeep:
             await asyncio.to_thread(self._embeddings.embed, missing[start : start + TEXTS_PER_TURN])
         if missing:
             vectors, _ = await asyncio.to_thread(self._embeddings.known, passages)
-        for step in await asyncio.to_thread(self._index.steps_to_add, changes, vectors):
+        for step in await asyncio.to_thread(self._index.entries.steps_to_add, changes, vectors):
             await self._right_of_way.give_way()
             await asyncio.to_thread(step)
+
+    def _make_room(self) -> None:
+        if self._index.is_lite and self._catalog.totals().excerpts > MOST_IN_LITE:
+            log.info("Above %d excerpts, the vectors move from Milvus Lite into packed files.", MOST_IN_LITE)
+            self._reach(0)
+            self._index.leave_lite()
 
     def _reach(self, revision: int) -> None:
         self._store.set_position(self._index.key, revision)

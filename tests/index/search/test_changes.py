@@ -6,7 +6,7 @@ import threading
 from index.ingestion.extract import extract
 from index.ingestion.reader import Reader
 from index.search import upkeep
-from index.search.vectors import VectorIndex
+from index.search.milvus import MilvusEntries
 from tests.index.search.looking import HANDBOOK, assert_in_step, by_keywords, keeping_in_step, paths, until
 from tests.libraries import NO_MODELS, open_library, write_files
 
@@ -30,7 +30,7 @@ async def test_a_failing_vector_delete_is_reported_and_made_up_for(tmp_path, ser
     async with open_library(tmp_path, HANDBOOK, server.choice()) as library:
         (tmp_path / "docs/travel.md").unlink()
         with monkeypatch.context() as patch:
-            patch.setattr(VectorIndex, "_delete", fail)
+            patch.setattr(MilvusEntries, "_delete", fail)
             await library.refresh()
         assert "travel.md" not in await paths(library, "hotel cap")
         status = await library.status()
@@ -71,9 +71,9 @@ async def test_only_changed_passages_are_embedded_again(tmp_path, server):
 
 async def test_milvus_is_scanned_once_for_many_batches(tmp_path, server, monkeypatch):
     monkeypatch.setattr(upkeep, "_DOCUMENTS_PER_UPSERT", 1)
-    scans, delete = [], VectorIndex._delete
+    scans, delete = [], MilvusEntries._delete
     async with open_library(tmp_path, HANDBOOK, server.choice()) as library:
-        monkeypatch.setattr(VectorIndex, "_delete", lambda *arguments: scans.append(delete(*arguments)))
+        monkeypatch.setattr(MilvusEntries, "_delete", lambda *arguments: scans.append(delete(*arguments)))
         write_files(tmp_path / "docs", {name: f"{text} Ask first." for name, text in HANDBOOK.items()})
         await library.refresh()
         assert len(scans) == 1

@@ -109,7 +109,7 @@ async def test_a_milvus_server_is_used_refilled_and_done_without(tmp_path, serve
             assert not (tmp_path / "indexes/milvus.db").exists()
 
             index = library._searcher.semantics.index
-            index._client.drop_collection(index.name)
+            index.entries._client.drop_collection(index.name)
             assert "FOOTNOTE_MILVUS_URI" in (await library.status()).problems[0]
             await library.refresh()
             await assert_in_step(library)

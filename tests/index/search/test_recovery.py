@@ -96,7 +96,7 @@ async def test_another_embedder_is_noticed_even_under_the_same_name(tmp_path, se
         await library.refresh()
         assert meanwhile == [["travel.md"]] and len(passages_embedded(server)) == 8
         assert by_vectors(library, "garage")[0] == "The garage opens at seven."
-        assert len(library._searcher.semantics.index._client.list_collections()) == 1
+        assert len(library._searcher.semantics.index.entries._client.list_collections()) == 1
         await assert_in_step(library)
 
 
