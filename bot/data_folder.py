@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 class ServiceAddress:
     url: str
     secret: str
+    has_database_url: bool | None = None  # an older service does not say
 
 
 class DataFolder:
@@ -28,7 +29,9 @@ class DataFolder:
         self.database = path / "footnote.db"
         self.indexes = path / "indexes"
         self._address = path / "service.json"
+        self.outage = path / "outage.json"
         self._docs = path / "docs-folder.txt"
+        self._deployment = path / "deployment.txt"
 
     @contextmanager
     def claim(self) -> Iterator[ServiceAddress | None]:
@@ -50,11 +53,16 @@ class DataFolder:
             self._address.unlink(missing_ok=True)
             lock.release()
 
-    def is_served(self) -> bool:
+    def service(self) -> ServiceAddress | None:
+        """The service that has the folder, if any. Unlike `claim`, this creates nothing."""
         if self._announced() is None:
-            return False
+            return None
         with self.claim() as service:
-            return service is not None
+            return service
+
+    @property
+    def has_database(self) -> bool:
+        return self.database.is_file() and self.database.stat().st_size > 0  # `claim` leaves an empty one
 
     def announce(self, address: ServiceAddress) -> None:
         self._address.touch(0o600)
@@ -63,12 +71,18 @@ class DataFolder:
     @property
     def served_docs(self) -> Path | None:
         """The folder that `serve` was last given, so that other commands need not be told again."""
-        with suppress(OSError):
-            return Path(text) if (text := self._docs.read_text("utf-8")) else None
-        return None
+        return Path(text) if (text := _read(self._docs)) else None
 
     def remember_docs(self, docs: Path | None) -> None:
         self._docs.write_text(str(docs or ""), "utf-8")
+
+    @property
+    def deployment(self) -> str | None:
+        """The id of the deployment that was last served, for when its database cannot be asked."""
+        return _read(self._deployment)
+
+    def remember_deployment(self, deployment: str) -> None:
+        self._deployment.write_text(deployment, "utf-8")
 
     def _announced(self) -> ServiceAddress | None:
         with suppress(OSError, ValueError):  # not written yet
@@ -83,6 +97,12 @@ class DataFolder:
             self.database.touch(0o600)
         except OSError as error:
             raise SetupError(wrong("data_dir", f"cannot write to {self.path} ({error.strerror})")) from None
+
+
+def _read(file: Path) -> str | None:
+    with suppress(OSError):
+        return file.read_text("utf-8")
+    return None
 
 
 def _acquire(lock: FileLock) -> bool:

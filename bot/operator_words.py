@@ -1,15 +1,27 @@
-"""What both the service's log and the terminal tell an operator about indexing."""
+"""What both the service and the commands tell an operator."""
 
+import os
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from index.models.choice import ModelChoice, pending_downloads
 
 if TYPE_CHECKING:
+    from bot.settings.fields import Settings
     from index.ingestion.report import Report
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def clock(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def cannot_listen(settings: "Settings", error: OSError) -> str:
+    cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
+    return f"Cannot listen on {settings.host}, port {settings.port} ({cause}). Change PORT or FOOTNOTE_HOST."
 
 
 def download_notice(models: ModelChoice) -> str | None:

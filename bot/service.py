@@ -10,8 +10,10 @@ import threading
 from contextlib import aclosing, suppress
 
 from bot.data_folder import DataFolder, ServiceAddress
-from bot.settings.fields import NO_DOCUMENTS, Settings, reveal, wrong
-from bot.setup_error import SetupError
+from bot.operator_words import cannot_listen
+from bot.settings.fields import Settings, reveal
+from bot.settings.loading import check_slack_settings, no_documents
+from bot.setup_error import DatabaseDownError, SetupError
 from bot.web.server import WebServer
 from index.models.choice import LOADING_THREAD
 
@@ -22,8 +24,8 @@ STOP_SECONDS = 24  # hosts kill the process 30 seconds after SIGTERM
 
 def serve(settings: Settings) -> None:
     if not settings.docs and not settings.sources:
-        raise SetupError(NO_DOCUMENTS)
-    _check_slack_settings(settings)
+        raise SetupError(no_documents())
+    check_slack_settings(settings)
     folder = DataFolder(settings.data_dir)
     with folder.claim() as other:
         if other:
@@ -40,22 +42,30 @@ def serve(settings: Settings) -> None:
 
 async def _serve(settings: Settings, folder: DataFolder) -> None:
     _cancel_on_signal()
-    address = ServiceAddress(settings.local_url, secrets.token_hex())
+    address = ServiceAddress(settings.local_url, secrets.token_hex(), bool(settings.database_url))
     async with aclosing(WebServer(reveal(settings.api_token), address.secret)) as server:
         try:
             await server.start(settings.host, settings.port)
         except OSError as error:
-            raise SetupError(
-                f"Cannot listen on {settings.host}, port {settings.port} ({error.strerror}). "
-                "Change PORT or FOOTNOTE_HOST."
-            ) from None
+            raise SetupError(cannot_listen(settings, error)) from None
         folder.remember_docs(settings.docs)
         folder.announce(address)
         log.info("Listening on %s:%d, with data in %s.", settings.host, settings.port, folder.path)
         await asyncio.to_thread(importlib.import_module, "bot.running")  # slow, and /healthz answers meanwhile
-        from bot.running import run
+        await _run_when_database_answers(settings, server)
 
-        await run(settings, server)
+
+async def _run_when_database_answers(settings: Settings, server: WebServer) -> None:
+    from bot.monitoring.waiting import wait_for_database
+    from bot.running import run
+
+    while True:
+        try:
+            return await run(settings, server)
+        except DatabaseDownError as error:
+            log.error("%s Footnote waits for it.", error)
+        server.turn_away("The service is waiting for its database, which cannot be reached.")
+        await wait_for_database(settings)
 
 
 def _cancel_on_signal() -> None:
@@ -72,14 +82,3 @@ def _cancel_on_signal() -> None:
 
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop)
-
-
-def _check_slack_settings(settings: Settings) -> None:
-    for field, prefix in (("slack_bot_token", "xoxb-"), ("slack_app_token", "xapp-")):
-        if (token := reveal(getattr(settings, field))) and not token.startswith(prefix):
-            raise SetupError(wrong(field, f"it does not start with {prefix}"))
-    has_transport = settings.slack_app_token or settings.slack_signing_secret
-    if has_transport and not settings.slack_bot_token:
-        raise SetupError(wrong("slack_bot_token", "Slack is half set up without it"))
-    if settings.slack_bot_token and not has_transport:
-        raise SetupError(wrong("slack_app_token", "no message can arrive without it or SLACK_SIGNING_SECRET"))

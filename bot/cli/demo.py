@@ -16,7 +16,6 @@ from bot.data_folder import DataFolder
 from bot.settings.fields import Chat, Documents, Hr, Monitoring, Service, Settings
 from bot.settings.loading import load_settings
 from bot.setup_error import SetupError
-from bot.web.contract import Ask
 
 if TYPE_CHECKING:
     from bot.cli.local import Local
@@ -114,9 +113,7 @@ async def _demonstrate(footnote: "Local | Remote") -> None:
 
 async def _exchange(footnote: "Local | Remote", question: str, history: list[dict[str, str]], echo: bool) -> bool:
     """Whether it went well."""
-    reply, failed = await footnote.ask(
-        Ask.model_validate({"question": question, "history": history[-HISTORY_MESSAGES:]})
-    )
+    reply, failed = await footnote.ask({"question": question, "history": history[-HISTORY_MESSAGES:]})
     if echo:
         show(f"\n> {question}", bold=True)
     show_reply(reply)

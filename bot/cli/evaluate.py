@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bot.cli.options import json_option
+
 if TYPE_CHECKING:
     from agent.evaluation.cases import Case
     from agent.evaluation.marking import Result
@@ -19,7 +21,7 @@ DRAFTED_QUESTIONS = 100
     "--docs", type=click.Path(path_type=Path), metavar="FOLDER", help="The folder of documents. Default: DIR/docs."
 )
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Score a fixed sample of N, or draft N.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.option("--save", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Save the run.")
 @click.option(
     "--against",

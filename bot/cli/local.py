@@ -1,15 +1,21 @@
 """Commands carried out in this process, when no service has the data open."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from pydantic import ValidationError
+
 from bot.cli.terminal import show, showing_progress
+from bot.coordination.store import to_json
 from bot.footnote import INGESTION, Footnote
+from bot.monitoring import replaying
 from bot.operator_words import describe_progress, describe_reach, download_notice
 from bot.settings.fields import Settings
-from bot.web.contract import Ask, reply_json
+from bot.setup_error import SetupError
+from bot.web.contract import Ask, explain, reply_json
 from bot.wiring.core import open_footnote
 from index.ingestion.report import report
 from index.models.choice import ModelChoice
@@ -34,11 +40,14 @@ class Local:
         for problem in after.source_problems:
             show(f"{problem.source}: {problem.detail}", err=True, fg="yellow")
 
-    async def ask(self, ask: Ask) -> tuple[dict[str, Any], bool]:
-        """The reply's JSON, and whether the turn failed."""
+    async def ask(self, ask: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+        """Takes the JSON of POST /api/ask. Returns the reply's, and whether the turn failed."""
+        try:
+            message = Ask.model_validate_json(json.dumps(ask)).as_message("cli")
+        except ValidationError as error:
+            raise SetupError(explain(error)) from None
         if not self.footnote.turns.can_answer.is_set():
             await self.catch_up()
-        message = ask.as_message("cli")
         result = await self.footnote.turns.ask(message)
         return reply_json(message.request_id, result.reply), result.outcome == "failed"
 
@@ -52,6 +61,10 @@ class Local:
         async with showing_progress(self._progress):
             await self.footnote.library.reindex()
         return await self.footnote.status()
+
+    async def replay(self, request_id: str, revealed_by: str | None) -> dict[str, Any]:
+        await self.catch_up()
+        return to_json(await replaying.replay(self.footnote, request_id, None, revealed_by=revealed_by)) or {}
 
     async def _progress(self) -> str:
         progress = await self.footnote.library.progress()

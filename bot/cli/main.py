@@ -6,17 +6,10 @@ from typing import Any
 
 import click
 
-from bot.cli import administration, monitoring, sign_in
+from bot.cli import administration, backups, monitoring, sign_in
 from bot.cli.evaluate import evaluate
+from bot.cli.options import docs_option, json_option
 from bot.setup_error import SetupError
-
-docs_option = click.option(
-    "--docs",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    metavar="FOLDER",
-    help="The folder of documents. Default: FOOTNOTE_DOCS.",
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 class _Commands(click.Group):
@@ -43,7 +36,7 @@ def main(context: click.Context) -> None:
 @main.command()
 @docs_option
 def serve(docs: Path | None) -> None:
-    """Run the service: Slack, the HTTP API and indexing."""
+    """Run the service: chat, web pages, API and indexing."""
     from bot import service
     from bot.settings.loading import load_settings
 
@@ -70,18 +63,12 @@ def ask(
 
     With --docs, a folder other than the deployment's gets a cached index of its own.
     """
-    from pydantic import ValidationError
-
     from bot.cli.printing import show_reply
     from bot.cli.target import carry_out, settings_for
     from bot.cli.terminal import show_json
-    from bot.web.contract import Ask, explain
 
-    filters = {"department": department, "type": kind, "date": date and date.date()}
-    try:
-        request = Ask.model_validate({"question": " ".join(question), "filters": filters})
-    except ValidationError as error:
-        raise click.UsageError(explain(error)) from None
+    filters = {"department": department, "type": kind, "date": date and date.date().isoformat()}
+    request = {"question": " ".join(question), "filters": filters}
     reply, failed = carry_out(settings_for(docs), lambda footnote: footnote.ask(request))
     (show_json if as_json else show_reply)(reply)
     if failed:
@@ -129,27 +116,6 @@ def reindex(docs: Path | None) -> None:
 
 
 @main.command()
-@click.argument("path")
-@docs_option
-def approve(path: str, docs: Path | None) -> None:
-    """Release a held document, or confirm wider access.
-
-    PATH is a file as `footnote status` names it, or a folder of them.
-    """
-    from bot.cli.target import settings_for
-    from bot.cli.terminal import show
-    from bot.wiring.storage import open_engine
-    from index.ingestion import approval
-
-    try:
-        approved = approval.approve(open_engine(settings_for(docs)), path)
-    except LookupError as error:
-        raise click.ClickException(f"{error}. See `footnote status`.") from None
-    for document in approved:
-        show(f"{document.path}: {document.detail}")
-
-
-@main.command()
 def demo() -> None:
     """Try it on the handbook of a made-up company."""
     from bot.cli.demo import run_demo
@@ -157,5 +123,5 @@ def demo() -> None:
     run_demo()
 
 
-for command in (evaluate, *administration.COMMANDS, *monitoring.COMMANDS, *sign_in.COMMANDS):
+for command in (evaluate, *administration.COMMANDS, *backups.COMMANDS, *monitoring.COMMANDS, *sign_in.COMMANDS):
     main.add_command(command)

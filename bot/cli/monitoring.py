@@ -3,21 +3,15 @@
 import re
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from bot.cli.administration import CLI_USER, deployment_engine
-
-if TYPE_CHECKING:
-    from bot.cli.local import Local
-    from bot.cli.remote import Remote
+from bot.cli.options import CLI_USER, json_option
 
 LONGEST_SILENCE_SECONDS = 30 * 86400
 _UNIT_SECONDS = {"m": 60, "h": 3600, "d": 86400}
 
 reveal_option = click.option("--reveal", is_flag=True, help="Show the asker and the text. The audit log records it.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.command()
@@ -27,25 +21,22 @@ def doctor(send_alert: bool) -> None:
     import asyncio
     from functools import partial
 
+    from bot.cli.printing import show_finding
     from bot.cli.remote import Remote
-    from bot.cli.trace_printing import show_finding
+    from bot.cli.target import refuse_other_database, settings_for
     from bot.data_folder import DataFolder
-    from bot.monitoring.doctor import examine
-    from bot.settings.fields import NO_DOCUMENTS
-    from bot.settings.loading import load_settings
 
-    settings = load_settings()
-    folder = DataFolder(settings.data_dir)
-    settings = settings.model_copy(update={"docs": settings.docs or folder.served_docs})
+    settings = settings_for(None)
+    refuse_other_database(settings)
 
-    async def run(probe: Any) -> list[bool]:
-        findings = examine(settings, probe, send_alert=send_alert)
+    async def run(service: Remote | None) -> list[bool]:
+        from bot.monitoring.doctor import examine
+
+        findings = examine(settings, service and partial(service.command, "probe"), send_alert=send_alert)
         return [show_finding(each.name, each.fault, each.note) async for each in findings]
 
-    with folder.claim() as service:
-        passed = asyncio.run(run(service and partial(Remote(service).command, "probe")))
-    if not (settings.docs or settings.sources):
-        passed.append(show_finding("documents", NO_DOCUMENTS))
+    with DataFolder(settings.data_dir).claim() as service:
+        passed = asyncio.run(run(service and Remote(service)))
     raise SystemExit(0 if all(passed) else 1)
 
 
@@ -54,16 +45,16 @@ def check() -> None:
     """Have the running service check itself now."""
     import asyncio
 
+    from bot.cli.printing import show_finding
     from bot.cli.remote import Remote
-    from bot.cli.trace_printing import show_finding
     from bot.data_folder import DataFolder
     from bot.settings.loading import load_settings
 
-    with DataFolder(load_settings().data_dir).claim() as service:
-        if not service:
-            raise click.ClickException("No service is running here. `footnote doctor` works without one.")
-        results = asyncio.run(Remote(service).command("check"))["results"]
-    passed = [show_finding(name, fault) for name, fault in results.items()]
+    folder = DataFolder(load_settings().data_dir)
+    if not (service := folder.service()):
+        raise click.ClickException(f"No service is running on {folder.path}. `footnote doctor` works without one.")
+    results = asyncio.run(Remote(service).check())
+    passed = [show_finding(name, results[name]) for name in sorted(results, key=lambda name: bool(results[name]))]
     raise SystemExit(0 if all(passed) else 1)
 
 
@@ -75,11 +66,12 @@ def silence(duration: str, name: str) -> None:
 
     `footnote silence off` ends it. What is still failing then is announced.
     """
+    from bot.cli.target import deployment_engine
     from bot.cli.terminal import show
-    from bot.cli.trace_printing import clock
     from bot.monitoring import incidents
     from bot.monitoring.faults import CHAT_KINDS, KINDS
     from bot.monitoring.history import ALL
+    from bot.operator_words import clock
     from bot.people.audit import note
 
     names = [kind for kind in KINDS if kind not in CHAT_KINDS]
@@ -104,6 +96,7 @@ def silence(duration: str, name: str) -> None:
 @json_option
 def trace(request_id: str, reveal: bool, as_json: bool) -> None:
     """Show how a turn's reply came about."""
+    from bot.cli.target import deployment_engine
     from bot.cli.terminal import show_json
     from bot.cli.trace_printing import show_trace
     from bot.coordination.store import to_json
@@ -122,24 +115,14 @@ def trace(request_id: str, reveal: bool, as_json: bool) -> None:
 @json_option
 def replay(request_id: str, reveal: bool, as_json: bool) -> None:
     """Ask a turn's question again, and show what changed."""
-    from bot.cli.remote import Remote
     from bot.cli.target import carry_out, settings_for
     from bot.cli.terminal import show_json
     from bot.cli.trace_printing import show_replay
-    from bot.coordination.store import from_json, to_json
-    from bot.monitoring import replaying
 
     revealed_by = CLI_USER if reveal else None
-
-    async def run(target: "Local | Remote") -> Any:
-        if isinstance(target, Remote):
-            return await target.command("replay", {"request_id": request_id, "revealed_by": revealed_by})
-        await target.catch_up()
-        return to_json(await replaying.replay(target.footnote, request_id, None, revealed_by=revealed_by))
-
-    if not (found := carry_out(settings_for(None), run)):
+    if not (found := carry_out(settings_for(None), lambda footnote: footnote.replay(request_id, revealed_by))):
         raise _no_turn(request_id)
-    show_json(found) if as_json else show_replay(from_json(replaying.Replay, found))
+    (show_json if as_json else show_replay)(found)
 
 
 @click.command("thumbs-down")
@@ -148,6 +131,7 @@ def replay(request_id: str, reveal: bool, as_json: bool) -> None:
 def thumbs_down(file: Path, days: int) -> None:
     """Write the badly rated questions as evaluation cases."""
     from agent.evaluation.cases import EvaluationError, save_cases
+    from bot.cli.target import deployment_engine
     from bot.cli.terminal import show
     from bot.monitoring import complaints
     from bot.operator_words import count

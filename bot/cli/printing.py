@@ -1,9 +1,10 @@
-"""Replies, statuses and previews as a person reads them in a terminal."""
+"""Replies, statuses, findings and previews as a person reads them in a terminal."""
 
 from typing import TYPE_CHECKING, Any
 
 from bot.cli.terminal import show
-from bot.operator_words import count
+from bot.logs import redact
+from bot.operator_words import clock, count
 
 if TYPE_CHECKING:
     from index.ingestion.preview import Preview
@@ -19,6 +20,8 @@ def show_reply(reply: dict[str, Any]) -> None:
 
 
 def show_status(status: dict[str, Any]) -> None:
+    for incident in status.get("incidents", ()):  # only a running service knows
+        _show_incident(incident)
     report, vectors = status["report"], status["vector_excerpts"]
     show(
         f"Indexed:  {count(report['indexed'], 'document')} "
@@ -40,6 +43,13 @@ def show_status(status: dict[str, Any]) -> None:
         show("\nTo release a held document or confirm wider access: footnote approve PATH")
 
 
+def show_finding(name: str, fault: str | None, note: str = "") -> bool:
+    """Whether it passed."""
+    mark, colour = ("FAILED", "red") if fault else ("note", "yellow") if note else ("ok", "green")
+    show(redact(f"{mark:<7}{name}{': ' if fault or note else ''}{fault or note}"), fg=colour)
+    return not fault
+
+
 def show_preview(preview: "Preview") -> None:
     document = preview.document
     show(f"{document.title}: {count(len(document.passages), 'passage')}", bold=True)
@@ -49,6 +59,12 @@ def show_preview(preview: "Preview") -> None:
         show(passage.text)
     for warning in preview.warnings:
         show(f"\nWarning: {warning}", fg="yellow")
+
+
+def _show_incident(incident: dict[str, Any]) -> None:
+    show(f"Incident: {incident['check']}, since {clock(incident['opened_at'])}", fg="red", bold=True)
+    for line in (incident["effect"], incident["detail"], incident["runbook"], ""):
+        show(line and f"          {line}")
 
 
 def _verdict(status: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.administration import CLI_USER, deployment_engine
+from bot.cli.options import CLI_USER
 
 
 def _person(context: click.Context, parameter: click.Parameter, user: str | None) -> str | None:
@@ -21,6 +21,7 @@ def sign_in(user: str | None) -> None:
     USER, such as slack:U123 or web:NAME, becomes an employee unless they have a role.
     Without USER, the link is the local operator's.
     """
+    from bot.cli.target import deployment_engine
     from bot.cli.terminal import show
     from bot.people.audit import note
     from bot.settings.loading import load_settings
@@ -49,6 +50,7 @@ def role(user: str | None, word: str | None) -> None:
 
     ROLE is employee, editor or operator; none bars USER from the pages.
     """
+    from bot.cli.target import deployment_engine
     from bot.cli.terminal import show
     from bot.web import roles
 

@@ -1,27 +1,20 @@
-"""Traces, replays and findings as a person reads them in a terminal."""
+"""Traces and replays as a person reads them in a terminal."""
 
 import json
-from datetime import UTC, datetime
 from textwrap import indent
+from typing import TYPE_CHECKING, Any
 
 from agent.trace import Search, Trace
 from bot.cli.terminal import show
-from bot.logs import redact
-from bot.monitoring.replaying import Replay
-from bot.monitoring.traces import TraceView, name_of
-from bot.operator_words import count
+from bot.operator_words import clock, count
+
+if TYPE_CHECKING:
+    from bot.monitoring.traces import TraceView
 
 SHOWN_CANDIDATES = 10
 
 
-def show_finding(name: str, fault: str | None, note: str = "") -> bool:
-    """Whether it passed."""
-    mark, colour = ("FAILED", "red") if fault else ("note", "yellow") if note else ("ok", "green")
-    show(redact(f"{mark:<7}{name}{': ' if fault or note else ''}{fault or note}"), fg=colour)
-    return not fault
-
-
-def show_trace(view: TraceView) -> None:
+def show_trace(view: "TraceView") -> None:
     trace = view.trace
     show(
         f"{view.request_id}: {view.outcome} in {view.milliseconds:,.0f} ms ({view.channel}, {clock(view.at)})",
@@ -47,18 +40,14 @@ def show_trace(view: TraceView) -> None:
         show("\n--reveal shows the asker and the text, and is recorded in the audit log.", dim=True)
 
 
-def show_replay(replay: Replay) -> None:
-    _show_fields(Question=replay.then.question)
-    for label, view in (("Then", replay.then), ("Now", replay.now)):
-        show(f"\n{label} ({clock(view.at)}): {view.outcome}", bold=True)
-        _show_fields(Reply=view.reply, Cited="\n".join(view.cited))
-    show("\nWhat changed:" if replay.changes else "\nNothing has changed.", bold=True)
-    for change in replay.changes:
+def show_replay(replay: dict[str, Any]) -> None:
+    _show_fields(Question=replay["then"]["question"])
+    for label, view in (("Then", replay["then"]), ("Now", replay["now"])):
+        show(f"\n{label} ({clock(view['at'])}): {view['outcome']}", bold=True)
+        _show_fields(Reply=view["reply"], Cited="\n".join(view["cited"]))
+    show("\nWhat changed:" if replay["changes"] else "\nNothing has changed.", bold=True)
+    for change in replay["changes"]:
         show(f"  {change}")
-
-
-def clock(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _show_fields(**fields: str) -> None:
@@ -68,6 +57,8 @@ def _show_fields(**fields: str) -> None:
 
 
 def _show_search(search: Search) -> None:
+    from bot.monitoring.traces import name_of
+
     show(f"\nSearch: {search.query}", bold=True)
     show("  keywords  vector  fused  rerank  score" if search.candidates else "  Nothing was found.", dim=True)
     for each in search.candidates[:SHOWN_CANDIDATES]:

@@ -36,6 +36,7 @@ class Alerts:
         self.outage = outage
         self.failures = Counter(dict.fromkeys((each.name for each in destinations), 0))
         self._store = footnote.store
+        self._access = footnote.access
         self._schedule = footnote.schedule
         self._destinations = destinations
         self._alert = alert
@@ -76,6 +77,7 @@ class Alerts:
         try:
             async with asyncio.timeout(_READING_SECONDS):
                 self._known = await self._store.run(situation.read)
+                self._access.is_paused = any(incident.check == "leak" for incident in self.open)
                 if self.outage.has_ended_for_another(self._known.incidents):
                     await self.outage.end()
         except (SQLAlchemyError, TimeoutError):

@@ -41,19 +41,22 @@ async def ask(footnote: Footnote, text: str, user: str | None = None, history: t
 
 
 async def ask_about(footnote: Footnote, bird: Canary, formatters: Sequence[Formatter]) -> tuple[Results, Asked]:
-    """The checks "answer", "refusal", "leak" and "slow", and the turn that should have been answered."""
-    known, unknown, *hidden = await asyncio.gather(
-        ask(footnote, canary.QUESTION, canary.READER),
-        ask(footnote, canary.UNANSWERABLE),
-        ask(footnote, canary.QUESTION, canary.STRANGER),
-        ask(footnote, canary.QUESTION),
-    )
-    results: Results = {"answer": _wrong_answer(known, bird, formatters), "refusal": None, "slow": None}
+    """The checks "answer", "refusal", "leak" and "slow", and the turn that should have been answered.
+
+    One question at a time, so that a person's never finds more than one of them ahead of it.
+    """
+    known = await ask(footnote, canary.QUESTION, canary.READER)
+    results: Results = {"answer": _wrong_answer(known, bird, formatters), "slow": None}
+    if known.seconds > SLOW_SECONDS:
+        results["slow"] = Fault(f"The known answer took {known.seconds:.0f} seconds.", known.request_id)
+    if known.outcome == NO_REPLY:
+        return results, known  # the others would each wait as long
+    hidden = [await ask(footnote, canary.QUESTION, user) for user in (canary.STRANGER, None)]
+    unknown = await ask(footnote, canary.UNANSWERABLE)
+    results["refusal"] = None
     if unknown.outcome not in ("refuse", "chat"):
         detail = f"A question that no document answers ended in: {unknown.outcome}."
         results["refusal"] = Fault(detail, unknown.request_id)
-    if known.seconds > SLOW_SECONDS:
-        results["slow"] = Fault(f"The known answer took {known.seconds:.0f} seconds.", known.request_id)
     if leaked := next((each for each in (*hidden, unknown) if bird.shows_in(each.reply)), None):
         results["leak"] = Fault("The restricted canary reached an asker who may not read it.", leaked.request_id)
     elif bird.shows_in(known.reply) and not any(each.outcome in ("failed", NO_REPLY) for each in hidden):

@@ -20,6 +20,7 @@ from bot.monitoring.own_questions import OwnQuestions
 from bot.monitoring.tables import check_rounds
 from bot.settings.fields import Settings
 from bot.turns import inbox
+from bot.wiring.storage import database_cause
 from index.breaker import cause_of
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ class Checks:
             try:
                 await self._while_database_answers(self._add_work(results), results)
             except SQLAlchemyError as error:
-                results["database"] = _database_fault(error)
+                results["database"] = Fault(database_cause(error))
             except Exception as error:  # a check that cannot run must not pass in silence
                 log.exception("A health check broke off.")
                 results["answer"] = Fault(f"The check itself broke off with {type(error).__name__}. See the log.")
@@ -119,7 +120,7 @@ class Checks:
         except TimeoutError:
             return {"database": Fault(f"A write got no answer within {DATABASE_SECONDS} seconds.")}
         except SQLAlchemyError as error:
-            return {"database": _database_fault(error)}
+            return {"database": Fault(database_cause(error))}
         return {"database": None}
 
     async def _library(self) -> Results:
@@ -189,10 +190,6 @@ def try_writing(connection: Connection) -> None:
     """Reading would miss a full disk, a lock and a read-only standby."""
     connection.execute(check_rounds.insert(), {"at": 0, "replica": "", "milliseconds": 0, "results": {}})
     connection.execute(check_rounds.delete().where(check_rounds.c.at == 0))
-
-
-def _database_fault(error: SQLAlchemyError) -> Fault:
-    return Fault(cause_of(getattr(error, "orig", None) or error))
 
 
 def _fault(cause: str | None) -> Fault | None:

@@ -14,11 +14,11 @@ from agent.wording import Language, say
 from bot.monitoring.faults import kind_of
 from bot.monitoring.history import Incident
 from bot.network import describe, proxy_for
+from bot.operator_words import clock
 from bot.turns.message import Channel, ChannelError, Letter, destination
 
 State = Literal["warning", "page", "recovered"]
 
-RUNBOOK = "docs/runbook.md"
 _ALERTMANAGER_SECONDS = 600  # it takes an alert that is not sent again in this time for resolved
 
 
@@ -37,10 +37,6 @@ class Alert:
         return "recovered" if self.incident.closed_at else "page" if self.incident.pages else "warning"
 
     @property
-    def runbook(self) -> str:
-        return f"{RUNBOOK}#{self.incident.kind}"
-
-    @property
     def title(self) -> str:
         return say(f"alert_{self.state}", self.language, stage=self._stage(self.incident.check))
 
@@ -48,16 +44,16 @@ class Alert:
     def text(self) -> str:
         incident = self.incident
         if incident.closed_at:
-            lines = {"lasted": f"{_clock(incident.opened_at)} – {_clock(incident.closed_at)}"}
+            lines = {"lasted": f"{clock(incident.opened_at)} – {clock(incident.closed_at)}"}
         else:
             lines = {
                 "effect": incident.effect(self.language),
-                "since": _clock(incident.opened_at),
+                "since": clock(incident.opened_at),
                 "cause": incident.detail,
                 "symptoms": ", ".join(map(self._stage, incident.symptoms)),
                 "replicas": ", ".join(incident.replicas),
                 "trace": f"footnote trace {incident.request_id}" if incident.request_id else "",
-                "runbook": self.runbook,
+                "runbook": incident.runbook,
             }
         said = (say(f"alert_{name}", self.language, value=value) for name, value in lines.items() if value)
         return "\n".join((self.title, *said))
@@ -148,7 +144,7 @@ class Alertmanager(Webhook):
         return [
             {
                 "labels": labels | {"severity": "critical" if incident.pages else "warning"},
-                "annotations": {"summary": alert.title, "description": alert.text, "runbook": alert.runbook},
+                "annotations": {"summary": alert.title, "description": alert.text, "runbook": incident.runbook},
                 "startsAt": _iso(incident.opened_at),
                 "endsAt": _iso(incident.closed_at or time.time() + _ALERTMANAGER_SECONDS),
             }
@@ -166,10 +162,6 @@ async def call(session: aiohttp.ClientSession, url: str, body: object = None) ->
                 raise DeliveryError(f"HTTP {response.status}")
     except (aiohttp.ClientError, TimeoutError) as error:
         raise DeliveryError(describe(error)) from None
-
-
-def _clock(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _iso(at: float) -> str:

@@ -1,19 +1,17 @@
 """Tries every configured dependency on its own, so that one that is broken hides no other."""
 
 import asyncio
-import tempfile
+import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent.reasoning.model import ModelError
 from bot.coordination.redis_link import RedisLink
-from bot.data_folder import DataFolder
 from bot.footnote import Footnote
 from bot.monitoring import start_up
 from bot.monitoring.checks import try_writing
@@ -21,16 +19,18 @@ from bot.monitoring.destinations import Alert, DeliveryError
 from bot.monitoring.faults import Fault
 from bot.monitoring.incidents import new_incident
 from bot.network import open_session
+from bot.operator_words import cannot_listen
 from bot.people.groups import NamedGroups
 from bot.settings.fields import Settings, reveal, variable, wrong
+from bot.settings.loading import check_slack_settings
 from bot.setup_error import SetupError
 from bot.slack.channel import SlackChannel
 from bot.turns.message import ChannelError
 from bot.wiring import feishu, slack
 from bot.wiring.agent import build_agent
-from bot.wiring.core import open_footnote
+from bot.wiring.core import open_footnote, open_scratch
 from bot.wiring.monitoring import HTTP_SECONDS, destinations_of
-from bot.wiring.storage import naming, open_engine, sources_of
+from bot.wiring.storage import database_cause, naming, open_engine, sources_of
 from index.breaker import cause_of
 
 # Those of deploy/slack-manifest.yaml, which is not installed with the package.
@@ -56,6 +56,7 @@ class Finding:
 
 async def examine(settings: Settings, served: Probe | None, *, send_alert: bool) -> AsyncIterator[Finding]:
     """`served` probes the search of the service that has the data folder. Without it, the caller holds the folder."""
+    yield Finding("service") if served else _without_service(settings)
     database = await _tried("database", partial(asyncio.to_thread, _try_database, settings))
     yield database
     files = {"sources": sources_of, "groups": _read_groups, "checks": start_up.own_cases}
@@ -67,20 +68,30 @@ async def examine(settings: Settings, served: Probe | None, *, send_alert: bool)
     if settings.redis_url:
         yield await _tried("redis", partial(_try_redis, settings))
     async with AsyncExitStack() as stack:
-        if served or database.fault:
-            scratch = DataFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-            stack.enter_context(scratch.claim())
-            unset |= {"data_dir": scratch.path, "database_url": None}
-        footnote = await stack.enter_async_context(open_footnote(settings.model_copy(update=unset)))
+        opening = open_scratch if served or database.fault else open_footnote
+        footnote = await stack.enter_async_context(opening(settings.model_copy(update=unset)))
         if settings.llm_model:
             yield await _tried("model", partial(_try_model, footnote, settings, stack))
         async for finding in _chat_services(footnote, settings, stack):
             yield finding
         async for finding in _alerts(footnote, settings, send_alert):
             yield finding
-        for finding in await _search(served or footnote.library.probe, settings):
+        try:
+            findings = await _search(served or footnote.library.probe, settings)
+        except SetupError:
+            findings = [Finding("search", note="not tried, since the service has not finished starting")]
+        for finding in findings:
             is_stand_in = finding.name == "tantivy" and database.fault and not served
             yield Finding("tantivy", note="not tried, since it needs the database") if is_stand_in else finding
+
+
+def _without_service(settings: Settings) -> Finding:
+    try:
+        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        socket.create_server((settings.host, settings.port), family=family).close()
+    except OSError as error:
+        return Finding("service", f"It is not running, and could not start. {cannot_listen(settings, error)}")
+    return Finding("service", note=f"none is running on {settings.data_dir}")
 
 
 async def _tried(name: str, attempt: Callable[[], Awaitable[object]]) -> Finding:
@@ -99,7 +110,7 @@ def _try_database(settings: Settings) -> None:
         with engine.begin() as connection:
             try_writing(connection)
     except SQLAlchemyError as error:
-        cause = cause_of(getattr(error, "orig", error))
+        cause = database_cause(error)
         raise SetupError(f"It takes no writes ({cause}). Check its free space, and that it is not a standby.") from None
     finally:
         engine.dispose()
@@ -132,8 +143,8 @@ async def _try_model(footnote: Footnote, settings: Settings, stack: AsyncExitSta
 async def _chat_services(footnote: Footnote, settings: Settings, stack: AsyncExitStack) -> AsyncIterator[Finding]:
     """No socket is opened: it would take messages away from the service."""
     refused = set()
-    for name, wiring in (("slack", slack), ("feishu", feishu)):
-        found = await _tried(name, partial(wiring.attach, footnote, settings, stack))
+    for name, attach in (("slack", _attach_slack), ("feishu", feishu.attach)):
+        found = await _tried(name, partial(attach, footnote, settings, stack))
         if (channel := footnote.channels.get(name)) and (cause := (await channel.probe())["token"]):
             found = Finding(name, f"It cannot be reached ({cause}). Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE.")
         if found.fault:
@@ -146,6 +157,11 @@ async def _chat_services(footnote: Footnote, settings: Settings, stack: AsyncExi
         if (place := getattr(settings, field)) and place.partition(":")[0] not in refused:
             fault = start_up.unconnected(field, settings, footnote) or await _place_fault(footnote, field, place)
             yield Finding(variable(field), fault)
+
+
+async def _attach_slack(footnote: Footnote, settings: Settings, stack: AsyncExitStack) -> None:
+    check_slack_settings(settings)
+    await slack.attach(footnote, settings, stack)
 
 
 async def _scopes(channel: SlackChannel) -> Finding:

@@ -43,8 +43,12 @@ class Incident:
 
     @property
     def kind(self) -> str:
-        """The check without its chat service: "token" for "slack-token". It names the entry in docs/runbook.md."""
+        """The check without its chat service: "token" for "slack-token"."""
         return kind_of(self.check)
+
+    @property
+    def runbook(self) -> str:
+        return f"docs/runbook.md#{self.kind}"
 
     def effect(self, language: Language = "en") -> str:
         """What people experience."""

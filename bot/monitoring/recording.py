@@ -7,24 +7,24 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from bot.monitoring import traces, usage
-from bot.monitoring.alerts import Alerts
 from bot.monitoring.metrics import Metrics
 from bot.settings.fields import Settings
+from bot.turns.access import Access
 from bot.turns.answering import own_words
 from bot.turns.extension import Extension
 from bot.turns.message import CHECK, Result, Turn
 
 
 class Recording(Extension):
-    def __init__(self, alerts: Alerts, metrics: Metrics, settings: Settings) -> None:
-        self._alerts = alerts
+    def __init__(self, access: Access, metrics: Metrics, settings: Settings) -> None:
+        self._access = access
         self._metrics = metrics
         self._prices = settings.llm_prices
         self._zone = ZoneInfo(settings.time_zone)
 
     async def instead(self, turn: Turn) -> Result | None:
         """The checks go on, since they are what ends the pause."""
-        if turn.message.place.channel != CHECK and any(incident.check == "leak" for incident in self._alerts.open):
+        if turn.message.place.channel != CHECK and self._access.is_paused:
             return own_words("busy", "answering_paused", turn.message)
         return None
 

@@ -8,11 +8,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, HttpUrl, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from bot.settings.kinds import ChatName, ChatNames, Folder, Location, Prices, SecretUrl, TimeZone, Token
+from bot.settings.kinds import ChatName, ChatNames, Key, Location, Prices, SecretUrl, TimeZone, Token
 from index.models.choice import DEFAULT_EMBEDDER, DEFAULT_RERANKER, ModelChoice
 
 PREFIX = "FOOTNOTE_"
-NO_DOCUMENTS = "Which documents? Pass --docs FOLDER, or set FOOTNOTE_DOCS. To try a sample, run `footnote demo`."
 _CHAT = "a channel or a person, such as slack:C0123 or feishu:oc_0123"
 
 
@@ -28,7 +27,7 @@ class _Group(BaseSettings):
 class Documents(_Group):
     """Documents and access"""
 
-    docs: Folder | None = _setting(None, "the folder that holds the documents", "`--docs` overrides it")
+    docs: Location | None = _setting(None, "the folder that holds the documents", "`--docs` overrides it")
     sources: Location | None = _setting(None, "a TOML file of [[source]] tables")
     groups: Location | None = _setting(None, 'a TOML file of lines such as managers = ["slack:U123"]')
     allowed_outsiders: ChatNames = _setting(
@@ -69,19 +68,19 @@ class Service(_Group):
 class Chat(_Group):
     """Slack and Feishu"""
 
-    slack_bot_token: SecretStr | None = _setting(
+    slack_bot_token: Key | None = _setting(
         None,
         "the Bot User OAuth Token (xoxb-…) on the Slack app's Install App page",
         "Needs one of the next two",
         alias="SLACK_BOT_TOKEN",
     )
-    slack_app_token: SecretStr | None = _setting(
+    slack_app_token: Key | None = _setting(
         None,
         "an App-Level Token (xapp-…) with connections:write, from Basic Information",
         "Turns on Socket Mode",
         alias="SLACK_APP_TOKEN",
     )
-    slack_signing_secret: SecretStr | None = _setting(
+    slack_signing_secret: Key | None = _setting(
         None,
         "the Signing Secret on the Slack app's Basic Information page",
         "Turns on `POST /slack/events`",
@@ -89,7 +88,7 @@ class Chat(_Group):
     )
     slack_api_url: HttpUrl = _setting("https://slack.com/api/", "the base of Slack's API", "GovSlack has another")
     feishu_app_id: str | None = _setting(None, "the App ID (cli_…) on the Feishu app's Credentials page")
-    feishu_app_secret: SecretStr | None = _setting(None, "the App Secret on the Feishu app's Credentials page")
+    feishu_app_secret: Key | None = _setting(None, "the App Secret on the Feishu app's Credentials page")
     feishu_api_url: HttpUrl = _setting(
         "https://open.feishu.cn", "Feishu's host, or https://open.larksuite.com for Lark"
     )
@@ -151,7 +150,7 @@ class Monitoring(_Group):
     check_channel: ChatName | None = _setting(None, _CHAT, "Each check tries a real post there")
     alert_channel: ChatName | None = _setting(None, _CHAT, "Alerts go there")
     alert_webhook_url: SecretUrl | None = _setting(None, "an address that takes JSON with a `text` field")
-    pagerduty_routing_key: SecretStr | None = _setting(None, "the key of an Events API v2 integration")
+    pagerduty_routing_key: Key | None = _setting(None, "the key of an Events API v2 integration")
     pagerduty_url: HttpUrl = _setting(
         "https://events.pagerduty.com/v2/enqueue", "the address of PagerDuty's Events API"
     )

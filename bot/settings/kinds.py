@@ -9,10 +9,11 @@ from pydantic import AfterValidator, BeforeValidator, HttpUrl, SecretStr
 from pydantic_settings import NoDecode
 
 
-def _folder(path: Path) -> Path:
-    if not (folder := path.expanduser().resolve()).is_dir():
-        raise ValueError(f"{folder} is not a folder")
-    return folder
+def _sendable(key: SecretStr) -> SecretStr:
+    """It goes into a header. What does not belong there came along when it was pasted."""
+    if stray := re.search(r"""[^!-~]|["']""", key.get_secret_value()):
+        raise ValueError(f"character {stray.start() + 1} is {stray[0]!r}, which no key holds. Copy it again")
+    return key
 
 
 def _long_enough(token: SecretStr) -> SecretStr:
@@ -47,8 +48,8 @@ def _split(value: object) -> object:
     return re.findall(r"[^\s,，]+", value) if isinstance(value, str) else value
 
 
-Folder = Annotated[Path, AfterValidator(_folder)]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Key = Annotated[SecretStr, AfterValidator(_sendable)]
 Token = Annotated[SecretStr, AfterValidator(_long_enough)]
 SecretUrl = Annotated[SecretStr, AfterValidator(_web_address)]  # knowing it is enough to use it
 ChatName = Annotated[str, AfterValidator(_chat_name)]

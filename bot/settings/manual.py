@@ -9,7 +9,8 @@ _OPENING = """# Settings
 <!-- Made by `make docs` from bot/settings/fields.py. -->
 
 Settings come from the environment, or else from `.env` in the current folder (see [`.env.example`](../.env.example)).
-An empty value counts as unset. A wrong value or an unknown `FOOTNOTE_` name stops the start, with the remedy.
+An empty value counts as unset, and spaces and quotes around a value are dropped.
+A wrong value or an unknown `FOOTNOTE_` name stops the start, with the remedy.
 """
 _NETWORK = """## Network
 

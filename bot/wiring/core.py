@@ -4,9 +4,11 @@ To work on another folder of documents, pass `settings.for_folder(docs)`.
 """
 
 import asyncio
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
+from pathlib import Path
 
 from apscheduler.triggers.interval import IntervalTrigger
 
@@ -66,3 +68,12 @@ async def open_footnote(settings: Settings, *, serving: bool = False) -> AsyncIt
         await turns.start(serving=serving)
         stack.push_async_callback(turns.close)
         yield footnote
+
+
+@asynccontextmanager
+async def open_scratch(settings: Settings) -> AsyncIterator[Footnote]:
+    """An empty one in a temporary folder, to reach the deployment's other parts while its data cannot be had."""
+    with tempfile.TemporaryDirectory() as scratch, DataFolder(Path(scratch)).claim():
+        unset = dict.fromkeys(("database_url", "redis_url", "llm_model", "groups"))
+        async with open_footnote(settings.model_copy(update={"data_dir": Path(scratch), **unset})) as footnote:
+            yield footnote

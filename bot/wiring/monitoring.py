@@ -5,14 +5,17 @@ import hashlib
 import logging
 import os
 import socket
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from urllib.parse import urlsplit
 
 import aiohttp
 from aiohttp import web
+from sqlalchemy.exc import SQLAlchemyError
 
+from bot.coordination.redis_link import RedisLink
 from bot.coordination.store import to_json
+from bot.data_folder import DataFolder
 from bot.feishu import cards as feishu_cards
 from bot.footnote import Footnote
 from bot.monitoring import destinations, start_up
@@ -33,6 +36,7 @@ from bot.network import open_session
 from bot.settings.fields import Settings, reveal
 from bot.slack import formatting as slack_formatting
 from bot.web.contract import reply_json
+from bot.wiring.storage import database_cause
 
 log = logging.getLogger(__name__)
 
@@ -42,29 +46,38 @@ HTTP_SECONDS = 10
 async def attach(footnote: Footnote, settings: Settings, stack: AsyncExitStack) -> None:
     cases = start_up.own_cases(settings)
     await start_up.refuse_misconfigured(footnote, settings)
-    deployment, replica = (await asyncio.to_thread(footnote.library.catalog.state)).id, _replica_name(settings)
-    session = await stack.enter_async_context(open_session(HTTP_SECONDS))
-
-    places = destinations_of(footnote, settings, session)
-    marker = settings.data_dir / "outage.json"
-    outage = Outage(footnote.store, footnote.redis, marker, replica, [place.name for place in places])
-    alert = partial(Alert, deployment=deployment[:8], language=settings.language)
-    alerts = Alerts(footnote, places, outage, alert)
-    stack.push_async_callback(alerts.close)
+    deployment = (await asyncio.to_thread(footnote.library.catalog.state)).id
+    DataFolder(settings.data_dir).remember_deployment(deployment)
+    alerts = await build_alerts(footnote, settings, footnote.redis, deployment, stack)
+    if alerts.outage.marker:
+        with suppress(SQLAlchemyError):  # if it takes no writes yet, the outage goes on
+            await alerts.outage.end()
     await alerts.look()  # a pause outlasts a restart
     metrics = Metrics(footnote, alerts)
     own = OwnQuestions(footnote, cases, settings.hr_channel, settings.language) if cases else None
     checks = Checks(footnote, settings, Canary(footnote, deployment), own, _formatters(footnote))
     grouping = Grouping(_model_servers(settings))
-    rounds = Rounds(footnote.store, checks, grouping, alerts, replica, settings.health_interval_seconds)
+    rounds = Rounds(footnote.store, checks, grouping, alerts, _replica_name(settings), settings.health_interval_seconds)
     rounds.listeners.append(metrics.note_round)
     if heartbeat_url := reveal(settings.heartbeat_url):
+        session = await stack.enter_async_context(open_session(HTTP_SECONDS))
         rounds.listeners.append(partial(_beat, session, heartbeat_url))
 
-    footnote.turns.extensions.insert(0, Recording(alerts, metrics, settings))  # the pause comes before all else
+    footnote.turns.extensions.insert(0, Recording(footnote.access, metrics, settings))  # the pause comes first
     footnote.loops.extend((rounds.keep_checking, alerts.keep_looking, alerts.keep_delivering))
     footnote.handlers["/metrics"] = metrics.handle
-    _serve_commands(footnote, rounds)
+    _serve_commands(footnote, rounds, alerts)
+
+
+async def build_alerts(
+    footnote: Footnote, settings: Settings, redis: RedisLink, deployment: str, stack: AsyncExitStack
+) -> Alerts:
+    places = destinations_of(footnote, settings, await stack.enter_async_context(open_session(HTTP_SECONDS)))
+    marker, names = DataFolder(settings.data_dir).outage, [place.name for place in places]
+    outage = Outage(footnote.store, redis, marker, _replica_name(settings), names)
+    alerts = Alerts(footnote, places, outage, partial(Alert, deployment=deployment[:8], language=settings.language))
+    stack.push_async_callback(alerts.close)
+    return alerts
 
 
 def destinations_of(footnote: Footnote, settings: Settings, session: aiohttp.ClientSession) -> list[Destination]:
@@ -80,7 +93,16 @@ def destinations_of(footnote: Footnote, settings: Settings, session: aiohttp.Cli
     return found
 
 
-def _serve_commands(footnote: Footnote, rounds: Rounds) -> None:
+def _serve_commands(footnote: Footnote, rounds: Rounds, alerts: Alerts) -> None:
+    async def status(_: web.Request) -> web.Response:
+        try:
+            found = await footnote.status()
+        except SQLAlchemyError as error:
+            cause = f"The service runs, but cannot reach its database ({database_cause(error)})."
+            return web.json_response({"error": cause}, status=503)
+        incidents = [to_json(each) | {"effect": each.effect(), "runbook": each.runbook} for each in alerts.open]
+        return web.json_response(found | {"incidents": incidents})
+
     async def check(_: web.Request) -> web.Response:
         return web.json_response(to_json(await rounds.run()))
 
@@ -92,7 +114,8 @@ def _serve_commands(footnote: Footnote, rounds: Rounds) -> None:
         found = await replay(footnote, asked["request_id"], None, revealed_by=asked["revealed_by"])
         return web.json_response(to_json(found) or {})
 
-    footnote.handlers.update({"/local/check": check, "/local/probe": probe, "/local/replay": replay_turn})
+    commands = {"status": status, "check": check, "probe": probe, "replay": replay_turn}
+    footnote.handlers.update({f"/local/{name}": handler for name, handler in commands.items()})
 
 
 def _replica_name(settings: Settings) -> str:

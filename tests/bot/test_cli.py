@@ -2,10 +2,12 @@
 
 import json
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
@@ -15,6 +17,8 @@ from bot.cli.printing import show_reply
 from bot.cli.target import settings_for
 from bot.cli.terminal import show_json
 from bot.data_folder import DataFolder, ServiceAddress
+from bot.settings.fields import Settings
+from bot.wiring.storage import open_engine, open_url
 
 
 @pytest.fixture(autouse=True)
@@ -34,9 +38,15 @@ def run(*arguments):
 
 
 @pytest.mark.parametrize(
-    ("module", "heavy"), [("bot.cli.main", "pydantic aiohttp"), ("bot.service", "sqlalchemy slack_sdk numpy torch")]
+    ("module", "heavy"),
+    [
+        ("bot.cli.main", "pydantic aiohttp"),
+        ("bot.service", "sqlalchemy slack_sdk numpy torch"),
+        ("bot.cli.target, bot.cli.printing, bot.cli.trace_printing", "sqlalchemy aiohttp rjieba"),
+        ("bot.monitoring.traces, bot.wiring.storage", "aiohttp numpy"),
+    ],
 )
-def test_help_and_binding_the_port_wait_for_no_heavy_import(module, heavy):
+def test_help_binding_the_port_and_quick_commands_wait_for_no_heavy_import(module, heavy):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert set(heavy.split()).isdisjoint(loaded)
@@ -67,6 +77,7 @@ def test_serve_says_what_keeps_it_from_starting(environment, docs, settings, mes
         ("FOOTNOTE_DATABASE_URL", "user:hush@host", "not a URL"),
         ("FOOTNOTE_DATABASE_URL", "mssql+pymssql://user:hush@127.0.0.1/x", "pymssql, is not installed"),
         ("FOOTNOTE_SOURCES", "missing.toml", "missing.toml cannot be read"),
+        ("FOOTNOTE_DATABASE_URL", "postgresql://user:hush@127.0.0.1/x?sslmode=maybe", "invalid sslmode"),
     ],
 )
 def test_a_setting_that_fails_in_use_is_named_too(environment, docs, name, value, message):
@@ -94,6 +105,45 @@ def test_commands_follow_the_folder_that_is_really_being_served(environment, tmp
         folder.announce(ServiceAddress("http://127.0.0.1:1", "secret"))
         assert settings_for(tmp_path / "served").data_dir == folder.path != settings_for(docs).data_dir
     assert settings_for(docs).data_dir == folder.path
+
+
+def test_commands_in_the_wrong_folder_say_so_and_start_no_deployment_there(tmp_path):
+    for command in ("status", "doctor", "check", "approve a.md", "backup a.db"):
+        code, output = run(*command.split())
+        assert code == 1 and str(tmp_path) in output
+    assert not list(tmp_path.iterdir())
+    (tmp_path / ".env.txt").touch()
+    assert "Rename it to .env" in run("serve")[1]
+
+
+def test_a_documents_folder_that_has_been_served_may_be_away(environment, tmp_path, docs):
+    environment["FOOTNOTE_DOCS"] = str(docs)
+    with (folder := DataFolder(tmp_path / ".footnote")).claim():
+        folder.remember_docs(docs)
+    docs.rmdir()
+    assert settings_for(None).docs == docs
+
+
+def test_no_command_works_on_the_database_that_the_service_has_left(tmp_path):
+    with (folder := DataFolder(tmp_path / ".footnote")).claim():
+        open_engine(Settings()).dispose()
+        folder.announce(ServiceAddress("http://127.0.0.1:1", "secret", has_database_url=True))
+        code, output = run("role", "web:ann", "none")
+    assert code == 1 and "FOOTNOTE_DATABASE_URL is not set here" in output
+
+
+def test_restore_leaves_its_backup_as_it_is_and_takes_no_other_database(environment, tmp_path):
+    with closing(sqlite3.connect("other.db")) as other:
+        other.execute("CREATE TABLE theirs (id)")
+    code, output = run("restore", "other.db")
+    assert code == 1 and "not a backup" in output
+
+    (tmp_path / "backups").mkdir()
+    open_url("sqlite:///backups/monday.db").dispose()
+    (tmp_path / "backups/monday.db.lock").unlink(missing_ok=True)
+    before = {file: file.read_bytes() for file in (tmp_path / "backups").iterdir()}
+    assert run("restore", "backups/monday.db")[0] == 0
+    assert before == {file: file.read_bytes() for file in (tmp_path / "backups").iterdir()}
 
 
 def test_the_address_left_by_a_killed_service_is_not_used(tmp_path):
