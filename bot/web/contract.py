@@ -10,6 +10,7 @@ from agent.question import MAX_QUESTION_CHARACTERS, Said
 from agent.reply import Action, Reply
 from bot.turns.message import Message, Place
 from index.access import Filters
+from index.storable import storable
 
 MAX_HISTORY_MESSAGES, MAX_HISTORY_CHARACTERS = 200, 20_000
 
@@ -47,7 +48,7 @@ class Ask(_Body):
             request_id=self.request_id or uuid.uuid4().hex,
             user=self.user,
             place=Place(channel, self.conversation),
-            text=self.question.replace("\0", ""),
+            text=storable(self.question),
             history=None if self.history is None else tuple(Said(said.role, said.text) for said in self.history),
             filters=Filters(filters.department, filters.type, filters.date),
         )

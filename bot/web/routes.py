@@ -23,6 +23,11 @@ class Route(NamedTuple):
     handler: Callable[[Visit], Awaitable[web.StreamResponse]]
     most_bytes: int = MAX_BODY_BYTES
 
+    @property
+    def is_open_while_paused(self) -> bool:
+        """After a leak, only what helps to end it."""
+        return self.role in (Role.NONE, Role.OPERATOR) or self.handler in (sign_in.sign_out, document_changes.withdraw)
+
 
 ROUTES = (
     Route("GET", "/sign-in", Role.NONE, sign_in.show),

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from bot.web.contract import Ask, explain, reply_json
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 MAX_BODY_BYTES = 1 << 20
 PAGES = "/"  # the one handler of every page, in `Footnote.handlers`
 STATUS_BY_OUTCOME = {"limited": 429, "busy": 503, "failed": 500}
+_PROBE_SECONDS = 3
+_NO_DATABASE = "The database cannot be reached."
 
 _dumps = partial(json.dumps, ensure_ascii=False)
 
@@ -28,8 +31,9 @@ class WebServer:
         self._api_token = api_token
         self._local_secret = local_secret  # held by commands that can read the data folder
         self._footnote: Footnote | None = None
+        self._why_not = "The service is starting."
         self._started = asyncio.Event()
-        app = web.Application(client_max_size=MAX_BODY_BYTES)
+        app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[_naming_outages])
         app.router.add_get("/healthz", self._healthz)
         app.router.add_get("/readyz", self._readyz)
         app.router.add_get("/metrics", self._metrics)
@@ -46,8 +50,12 @@ class WebServer:
 
     def hand_requests_to(self, footnote: "Footnote | None") -> None:
         """Requests wait for the first call. After None they are turned away, to be sent again."""
-        self._footnote = footnote
+        self._footnote, self._why_not = footnote, "The service is stopping. Send this again."
         self._started.set()
+
+    def turn_away(self, reason: str) -> None:
+        self.hand_requests_to(None)
+        self._why_not = reason
 
     async def aclose(self) -> None:
         self.hand_requests_to(None)
@@ -58,8 +66,14 @@ class WebServer:
 
     async def _readyz(self, request: web.Request) -> web.Response:
         if self._footnote is None:
-            return web.json_response({"ready": False, "indexing": None, "reading": None}, status=503)
-        progress = await self._footnote.library.progress()
+            return _not_ready(self._why_not)
+        from sqlalchemy.exc import SQLAlchemyError
+
+        try:
+            async with asyncio.timeout(_PROBE_SECONDS):
+                progress = await self._footnote.library.progress()
+        except (SQLAlchemyError, TimeoutError):
+            return _not_ready(_NO_DATABASE)
         return web.json_response(asdict(progress), status=200 if progress.ready else 503)
 
     async def _slack_events(self, request: web.Request) -> web.StreamResponse:
@@ -111,8 +125,24 @@ class WebServer:
     async def _running(self) -> "Footnote":
         await self._started.wait()
         if self._footnote is None:
-            raise _error(web.HTTPServiceUnavailable, "The service is stopping. Send this again.")
+            raise _error(web.HTTPServiceUnavailable, self._why_not)
         return self._footnote
+
+
+@web.middleware
+async def _naming_outages(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Exception as error:
+        from sqlalchemy import exc
+
+        if isinstance(error, exc.OperationalError | exc.TimeoutError):  # the health check has the cause
+            raise _error(web.HTTPServiceUnavailable, _NO_DATABASE) from None
+        raise
+
+
+def _not_ready(why: str) -> web.Response:
+    return web.json_response({"ready": False, "indexing": None, "reading": None, "why": why}, status=503)
 
 
 def _require(token: str, request: web.Request) -> None:

@@ -7,6 +7,7 @@ import uuid
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from multidict import MultiDict
+from sqlalchemy import exc
 
 from agent.wording import LANGUAGES, Language
 from bot.footnote import Footnote
@@ -54,6 +55,9 @@ class Site:
         except ChannelError as error:
             log.warning("Cannot tell who may open a page: %s", error)
             response = await _error_page(visit, PageError(503, "chat_service_down"))
+        except (exc.OperationalError, exc.TimeoutError) as error:
+            log.warning("Could not serve %r: the database failed (%s).", request.path, getattr(error, "orig", error))
+            response = await _error_page(visit, PageError(503, "database_down"))
         except Exception:
             log.exception("Could not serve %r (%s).", request.path, reference := uuid.uuid4().hex[:12])
             response = await _error_page(visit, PageError(500, "failed", reference=reference))
@@ -75,6 +79,8 @@ class Site:
             return see_other("/sign-in")
         if visit.role < route.role:
             raise PageError(403, "role_needed", role=visit.say(f"role_{route.role.word}"))
+        if self._footnote.access.is_paused and not route.is_open_while_paused:
+            raise PageError(503, "paused")
         if route.method == "POST":
             await _read_form(visit, route)
         return await route.handler(visit)

@@ -1,7 +1,6 @@
 """One request for a page: who is asking, what they sent, and how to answer."""
 
 import asyncio
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,14 +9,14 @@ from multidict import MultiDict
 
 from agent.wording import Language, say
 from bot.footnote import Footnote
+from bot.hr.clicks import number_in
 from bot.settings.fields import Settings
 from bot.web import rendering, sessions
 from bot.web.cookies import Cookies
 from bot.web.directory import Names
 from bot.web.roles import Role
 from index.access import EVERYONE, Audience
-
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+from index.storable import storable
 
 
 class PageError(Exception):
@@ -53,10 +52,10 @@ class Visit:
 
     def texts(self, name: str) -> list[str]:
         given = (self.form if self.request.method == "POST" else self.request.query).getall(name, [])
-        return [_NOT_TEXT.sub("", value).replace("\r\n", "\n").strip() for value in given if isinstance(value, str)]
+        return [storable(value).replace("\r\n", "\n").strip() for value in given if isinstance(value, str)]
 
-    def number(self, name: str, default: int = 0) -> int:
-        return as_number(self.text(name), default)
+    def number(self, name: str) -> int:
+        return number_in(self.text(name))
 
     def here_in(self, language: Language) -> str:
         """This page's address in another language. What a form led to may have none of its own."""
@@ -84,11 +83,6 @@ class Visit:
         if self.text("confirmed") == key:
             return None
         return await self.page("confirm.html", key=key, back=back, values=values)
-
-
-def as_number(text: str, default: int = 0) -> int:
-    """One that any database takes."""
-    return int(text) if re.fullmatch("[0-9]{1,9}", text) else default
 
 
 def see_other(path: str) -> web.Response:

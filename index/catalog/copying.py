@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Engine, Table
 
 from index.catalog.database import metadata
 from index.catalog.tables import catalog_state, stored_files
+from index.storable import storable
 
 _ROWS_PER_BATCH = 1000
 _SCHEMA_VERSION = sa.table("alembic_version", sa.column("version_num"))
@@ -77,7 +78,7 @@ def _copy_rows(table: Table, reading: Connection, writing: Connection) -> int:
 
 def _storable(value: object) -> object:
     """SQLite takes null characters in text, and PostgreSQL does not."""
-    return value.replace("\0", "") if isinstance(value, str) else value
+    return storable(value) if isinstance(value, str) else value
 
 
 def _last_id(table: Table, connection: Connection) -> int:

@@ -2,16 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
 from filelock import FileLock
-from sqlalchemy import Connection, Engine, MetaData, Table, create_engine, event, func, make_url, select
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Engine, MetaData, Table, create_engine, event, func, inspect, make_url, select
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 metadata = MetaData(
     naming_convention={
@@ -22,6 +23,7 @@ metadata = MetaData(
     }
 )
 
+_MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x466F6F74
 _POSTGRES_POOL = {"pool_size": 20, "max_overflow": 5, "pool_timeout": 10, "pool_pre_ping": True}
 # Without these, a call to a server that has vanished waits for many minutes. The URL can set others.
@@ -35,12 +37,17 @@ _POSTGRES_TIMEOUTS = {
 
 
 def open_database(url: str) -> Engine:
+    """Raises LookupError if a later version has changed its schema."""
     engine = _engine(url)
-    config = Config()
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    with _migration(engine) as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+    known = [file.name[:4] for file in _MIGRATIONS.glob("versions/[0-9]*.py")]
+    with _own_turn(engine), engine.connect() as connection:
+        is_new = not inspect(connection).has_table("alembic_version")
+        found = None if is_new else connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if found and found not in known:
+        engine.dispose()
+        raise LookupError("it was written by a newer Footnote")
+    if found != max(known):
+        _migrate(engine)
     return engine
 
 
@@ -56,23 +63,33 @@ def _engine(address: str) -> Engine:
     return engine
 
 
-def upsert(engine: Engine, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that takes ON CONFLICT clauses."""
-    return sqlite.insert(table) if engine.dialect.name == "sqlite" else postgresql.insert(table)
+def upsert(engine: Engine, table: Table) -> "postgresql.Insert | sqlite.Insert":
+    """An INSERT that takes ON CONFLICT clauses. Only the dialect in use is imported, as commands wait for that."""
+    insert: postgresql.Insert | sqlite.Insert = import_module(f"sqlalchemy.dialects.{engine.dialect.name}").insert(
+        table
+    )
+    return insert
 
 
-@contextmanager
-def _migration(engine: Engine) -> Iterator[Connection]:
+def _migrate(engine: Engine) -> None:
     """One process at a time changes the schema, and wholly or not at all."""
-    if engine.dialect.name == "sqlite":
-        # SQLite's own lock is not enough: it does not wait while another process turns WAL on.
-        with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    with _own_turn(engine), engine.begin() as connection:
+        if engine.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-    else:
-        with engine.begin() as connection:
+        else:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            yield connection
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+
+
+def _own_turn(engine: Engine) -> AbstractContextManager[object]:
+    """SQLite's own lock is not enough: it does not wait while another process turns WAL on."""
+    return FileLock(f"{engine.url.database}.lock") if engine.dialect.name == "sqlite" else nullcontext()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -11,10 +11,10 @@ from index.access import Audience, Scope
 from index.catalog.encoding import decode_scope
 from index.catalog.tables import documents, versions
 from index.ingestion.entry import Entry, Status
-from index.ingestion.extract import storable
 from index.ingestion.properties import Properties
 from index.sources.config import CHECKS
 from index.sources.listing import name_of
+from index.storable import storable
 
 _WITH_VERSION = documents.outerjoin(versions, versions.c.id == documents.c.version_id)
 

@@ -94,7 +94,12 @@ class MilvusEntries:
         """The passage of each of the nearest entries, best first."""
         condition = f"scope not in {json.dumps(sorted(barred_scopes))}" if barred_scopes else ""
         [hits] = self._client.search(
-            self._name, [query], filter=condition, limit=limit, output_fields=["id"], timeout=self._brief
+            self._name,
+            [query],
+            filter=condition,
+            limit=limit,
+            output_fields=["id"],
+            timeout=self._brief,
         )
         return [hit["id"] // _EXCERPTS_PER_PASSAGE for hit in hits]
 
@@ -156,4 +161,6 @@ def _collections(client: MilvusClient, prefix: str, timeout: float) -> list[str]
 
 
 def _count(client: MilvusClient, name: str, timeout: float) -> int:
-    return int(client.query(name, output_fields=["count(*)"], timeout=timeout)[0]["count(*)"])
+    """Strong, as the collection's own level waits only for this process's writes, and not for another leader's."""
+    [row] = client.query(name, output_fields=["count(*)"], timeout=timeout, consistency_level="Strong")
+    return int(row["count(*)"])

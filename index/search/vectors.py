@@ -1,6 +1,7 @@
 """Nearest excerpts by meaning: on a Milvus server, in Milvus Lite, or packed once they are too many for Lite."""
 
 import hashlib
+import re
 import shutil
 import uuid
 from collections.abc import Collection
@@ -105,7 +106,7 @@ def _prefix(catalog_id: str) -> str:
 def _key(location: Path | str, name: str) -> str:
     """What the catalog keeps an index's position under: a server and each replica's folder have one of this name."""
     if not isinstance(location, Path):
-        return f"{name}@{_digest(location)}"
+        return f"{name}@{_digest(re.sub('//[^/]*@', '//', location, count=1))}"  # a new password is no new server
     identity = location.with_suffix(".id")  # replicas in containers all have the same path
     if not identity.exists():
         identity.write_text(uuid.uuid4().hex)

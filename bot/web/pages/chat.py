@@ -16,7 +16,7 @@ from bot.web import conversations
 from bot.web.conversations import CHANNEL
 from bot.web.links import address_of, source_path
 from bot.web.rendering import web_address
-from bot.web.visit import PageError, Visit, as_number, see_other
+from bot.web.visit import PageError, Visit, see_other
 
 MOST_FIELD_CHARACTERS = 3000
 _FIELD = "field."  # begins the name of a dialog's field in its form
@@ -57,8 +57,11 @@ async def send(visit: Visit) -> web.Response:
     footnote, place, text = visit.footnote, Place(CHANNEL, visit.route["conversation"]), visit.text("question")
     if visit.text("action"):
         return await _open_section(visit) or await show(visit, await _click(visit, place))
-    if visit.text("option"):
-        message = await footnote.turns.picked(CHANNEL, visit.user, visit.text("turn"), visit.number("option", -1))
+    if option := visit.text("option"):
+        number = visit.number("option")
+        message = await footnote.turns.picked(
+            CHANNEL, visit.user, visit.text("turn"), number if option == str(number) else -1
+        )
         if not message:
             raise PageError(404, "option_outdated")
     elif text and footnote.interactions.command_in(text):
@@ -93,7 +96,7 @@ async def _open_section(visit: Visit) -> web.Response | None:
     """Where a chat service shows the section in a dialog, the browser has the source view."""
     if visit.text("action") != "section":
         return None
-    passage_id, library = as_number(visit.text("value")), visit.footnote.library
+    passage_id, library = visit.number("value"), visit.footnote.library
     found = await asyncio.to_thread(library.catalog.locate, passage_id)
     if not found or not await library.may_read([found[0]], visit.audience):
         raise PageError(404, "no_such_document")

@@ -37,6 +37,7 @@ async def site(tmp_path_factory, more_files, more_settings):
         async with Slack() as slack:
             for user, name in PEOPLE.items():
                 slack.users[user] = {"real_name": name}
+            slack.channels["CHR"]["is_private"] = True
             slack.groups["SBOSS"] = ["UBOSS"]
             folder, settings = tmp_path_factory.mktemp("site"), {"hr_channel": "slack:CHR", **more_settings}
             async with served(folder, FILES | more_files, slack, **settings) as site:

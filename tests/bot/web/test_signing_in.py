@@ -136,6 +136,16 @@ async def test_bad_forms_and_addresses_get_a_page_that_says_so(site):
     assert (await site.employee.get("/source/" + "9" * 30)).status == 404
 
 
+async def test_a_pause_closes_all_but_what_ends_it(site, monkeypatch):
+    monkeypatch.setattr(type(site.footnote.access), "is_paused", property(lambda _: True, lambda *_: None), False)
+    document = site.id_of("travel.md")
+    for path in ("/", f"/source/{document}", "/documents", "/insights/topics.csv"):
+        page = await site.operator.get(path)
+        assert page.status == 503 and "paused" in page.text
+    assert (await site.operator.get("/health")).status == 200
+    assert (await site.operator.post(f"/documents/{document}/withdraw")).status == 200  # it asks first
+
+
 async def test_on_postgresql_the_operator_is_greeted_until_they_come_and_others_get_in_by_command_or_feishu(
     tmp_path, capsys, environment
 ):
@@ -165,3 +175,12 @@ async def test_on_postgresql_the_operator_is_greeted_until_they_come_and_others_
             link = re.search(r"\(https://ask\.example\.com(/sign-in\?token=\w+)\)", str(feishu.posts()))
             opened = await site.stranger().get(link[1])
             assert re.match("__Host-.*; Secure", opened.headers["Set-Cookie"])
+
+            await asyncio.to_thread(postgres.stop)
+            request, token = site.stranger().request, {"Authorization": f"Bearer {API_TOKEN}"}
+            for page in (
+                await request("GET", link[1]),
+                await request("GET", "/readyz"),
+                await request("POST", "/api/ask", json={"question": "Is parking free?"}, headers=token),
+            ):
+                assert page.status == 503 and re.search(b"The database can.* be reached", page.body)

@@ -2,13 +2,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import Table, select, update
 
 from index.catalog import tables
-from index.catalog.catalog import Catalog
-from index.catalog.database import metadata
+from index.catalog.catalog import Catalog, lock_catalog
+from index.catalog.database import metadata, open_database
 from index.catalog.encoding import decode_passage, encode_passage
 from index.catalog.vector_store import VectorStore
 from index.reading.content import Block, Kind
@@ -26,9 +27,19 @@ def test_the_migrated_schema_equals_the_tables(engine):
 
 
 @on_both_databases
+def test_opening_waits_for_no_writer_and_refuses_a_later_schema(engine, database_url):
+    with engine.begin() as writing:
+        lock_catalog(writing)
+        open_database(database_url).dispose()
+        writing.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(LookupError, match="newer"):
+        open_database(database_url)
+
+
+@on_both_databases
 def test_processes_that_start_at_once_open_the_same_catalog(database_url):
     program = (
-        "import sys; from index.catalog.database import open_database; from index.catalog.catalog import Catalog;"
+        "import sys; from index.catalog.database import open_database; from index.catalog.catalog import Catalog, lock_catalog;"
         "print(flush=True); input(); print(Catalog(open_database(sys.argv[1])).state().id)"
     )
     command = [sys.executable, "-c", program, database_url]
