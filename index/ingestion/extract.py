@@ -14,7 +14,7 @@ from index.splitting.passage import SplitDocument
 from index.splitting.split import split
 
 # Raise this with any change to reading, splitting or this module that should make deployments read their files again.
-READER_FORMAT = 1
+READER_FORMAT = 2
 
 _SKETCH_SIZE = 32
 _SECTIONS_NAMED = 5

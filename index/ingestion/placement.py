@@ -1,6 +1,5 @@
 """What a source and the rule files above a document say about it."""
 
-import tomllib
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from index.ingestion.properties import Properties, Readers
 from index.ingestion.restrictions import Rule
 from index.sources.config import SourceConfig, explain
 from index.sources.listing import Selection, folders_above, name_of
+from index.sources.toml_files import parse_toml
 from index.sources.tree import RULE_FILE
 
 
@@ -116,7 +116,7 @@ def _parse(path: str, rule_text: RuleText) -> _RuleFile:
     if rule_text.fault:
         raise ValueError(rule_text.fault)
     try:
-        return _RuleFile.model_validate(tomllib.loads(rule_text.text))
+        return _RuleFile.model_validate(parse_toml(rule_text.text))
     except ValidationError as error:
         raise ValueError(explain(error)) from None
 

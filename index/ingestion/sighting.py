@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from index.ingestion.placement import RuleText
 from index.sources.listing import File, Listing, Source, describe
+from index.sources.toml_files import decode_toml
 
 SETTLE_SECONDS = 1.0  # how long a file must stay as it is before a save counts as finished
 MAX_RULE_FILE_BYTES = 2**20
@@ -85,8 +86,8 @@ def _rule_text(source: Source, file: File, earlier: RuleText | None) -> RuleText
     if file.size > MAX_RULE_FILE_BYTES:
         return RuleText(file.stamp, fault="is larger than 1 MB")
     try:
-        return RuleText(file.stamp, source.read(file, MAX_RULE_FILE_BYTES).decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        return RuleText(file.stamp, fault="must be saved as UTF-8")
+        return RuleText(file.stamp, decode_toml(source.read(file, MAX_RULE_FILE_BYTES)))
+    except ValueError as error:
+        return RuleText(file.stamp, fault=str(error))
     except OSError as error:
         return RuleText(file.stamp, fault=f"cannot be read: {describe(error)}")

@@ -30,6 +30,7 @@ class Content:
     title: str | None = None  # only if the file declares one
     front_matter: Mapping[str, object] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    is_spreadsheet: bool = False  # its first heading names a sheet or a table, not the whole file
 
 
 class Cause(StrEnum):

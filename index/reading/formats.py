@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from index.reading.content import Cause, Content, UnreadableError
 from index.reading.headings import rank_headings
 from index.reading.limits import MAX_FILE_BYTES, check_limit
+from index.reading.units import with_units
 
 __all__ = ["MAX_FILE_BYTES", "is_supported", "read_content"]
 
@@ -24,6 +25,7 @@ _READERS = {
     }.items()
     for extension in extensions.split()
 }
+_SPREADSHEETS = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"}
 
 
 def is_supported(name: str) -> bool:
@@ -51,7 +53,8 @@ def read_content(name: str, data: bytes) -> Content:
         raise UnreadableError(Cause.CORRUPT, detail) from error
     if not content.blocks:
         raise UnreadableError(Cause.EMPTY, " ".join(["it holds no text.", *content.warnings]).rstrip("."))
-    return replace(content, blocks=rank_headings(content.blocks))
+    blocks = tuple(with_units(rank_headings(content.blocks)))
+    return replace(content, blocks=blocks, is_spreadsheet=extension in _SPREADSHEETS)
 
 
 def _extension(name: str) -> str:

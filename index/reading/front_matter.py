@@ -62,6 +62,7 @@ def declared_title(properties: dict[str, object]) -> str | None:
 
 
 def _parse(source: str, fence: str) -> dict[str, object]:
+    source = re.sub("[\xa0\u3000]", " ", source)  # pasted or typed in Chinese, and no space to either parser
     try:
         parsed = tomllib.loads(source) if fence == "+++" else yaml.load(source, _StrictLoader) or {}
     except (yaml.YAMLError, ValueError, RecursionError) as error:

@@ -28,7 +28,11 @@ def read_html(data: bytes) -> Content:
         if _is_furniture(element) and (element.tag == "nav" or 2 * _text_size(element) < size):
             element.set("hidden", "")
     warnings = ("Embedded frames were not read.",) if content.xpath(".//iframe | .//frame") else ()
-    return Content(tuple(markup_blocks(content)), title or None, warnings=warnings)
+    blocks = markup_blocks(content)
+    heading = next((block.text for block in blocks if block.kind is Kind.HEADING and block.level == 1), "")
+    if heading and re.match(rf"{re.escape(heading)}\s*[-–—|·_]", title):
+        title = heading  # without the site's name
+    return Content(tuple(blocks), title or None, warnings=warnings)
 
 
 def html_to_markdown(data: bytes) -> str:

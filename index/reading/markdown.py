@@ -18,10 +18,15 @@ _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<[/!?]?([\w:-]*)", re.S)
 # Unclosed, these would swallow the text after them, and in prose they are placeholders: "Dear <title> <name>".
 _NEED_CLOSING = {"title", "script", "style", "template", "select", "object", "iframe", "head", "s", "del", "svg"}
 _NEED_CLOSING |= {"address", "code", "label", "time", "section", "form", "summary", "link", "source", "table"}
+# Pasted text and Chinese keyboards bring other spaces, or none, where Markdown needs a plain one.
+_ODD_SPACE = re.compile(r"(?<=\S)[\xa0\u3000]|(?<=\S )\xa0")
+_TIGHT_HEADING = re.compile(r"(^ *```(?s:.*?)(?:^ *```|\Z))|^(#{1,6})(?=[一-鿿《])(?!.*#)", re.M)
 
 
 def read_markdown(data: bytes) -> Content:
     properties, source = split_front_matter(decode_text(data))
+    source = _TIGHT_HEADING.sub(lambda match: match[1] or f"{match[2]} ", _ODD_SPACE.sub(" ", source))
+    source = re.sub(r"<mailto:(?=[^\s<>?]+>)", "<", source)
     source, warnings = expand_templates(source, properties)
     return Content(tuple(markdown_blocks(source)), declared_title(properties), properties, tuple(warnings))
 

@@ -13,7 +13,7 @@ from index.reading.table_shape import Cell
 from index.reading.tables import table_blocks
 
 _RULE = re.compile(r"\s*([-=~_*])\1{2,}\s*")
-_HASHES = re.compile(r"(#{1,6}) +(\S.*)")
+_HASHES = re.compile(r"(#{1,6})\s+(\S.*)")
 _LABELLED_VALUE = re.compile(r"[^:：]{1,30}(?:: |：)\s*\S")
 _WRAP_WIDTHS = range(50, 133)
 

@@ -104,8 +104,19 @@ def header_height(rows: Sequence[Row]) -> int:
         height = 3
     # In a form, every row has its own layout, and the first says nothing about those below it.
     columns = borders(rows[height - 1])
-    fitting = [borders(row) <= columns for row in rows[height:] if len(filled(row)) > 1]
+    data = [row for row in rows[height:] if len(filled(row)) > 1]
+    if could_name_columns(rows[height - 1]) and len(data) > 1 and all(borders(row) >= columns for row in data):
+        return height  # a name may stand over two columns, such as an amount and its currency
+    fitting = [borders(row) <= columns for row in data]
     return 0 if 2 * sum(fitting) < len(fitting) and not is_marked(rows[0]) else height
+
+
+def renames_columns(header: Row, above: Row, row: Row, below: Row) -> bool:
+    """Whether a second header follows without a gap: the same corner, and new names in the midst of figures."""
+    figures = [at for at, cell in enumerate(above) if at and figure_kind(cell)]
+    if row[0].text != header[0].text or not figures or not could_name_columns(row):
+        return False
+    return all(row[at].text and not figure_kind(row[at]) and figure_kind(below[at]) for at in figures)
 
 
 def column_names(header: Sequence[Row]) -> list[str]:

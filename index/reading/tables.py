@@ -21,6 +21,7 @@ from index.reading.table_shape import (
     is_form,
     is_marked,
     question_and_answer,
+    renames_columns,
 )
 
 
@@ -126,8 +127,10 @@ def _read_rows(rows: Sequence[Row]) -> Iterator[tuple[Row, Iterable[Block]]]:
     data = [row for row in rows[height:] if [cell.text for cell in row] not in headers]
     if not data:
         yield rows[0], [row_block([("", name) for name in names if name])]
-    for row in data:
-        if row[0].text and len(filled(row)) == 1 and (row[0] is row[1] or not could_be_title(row[0].text)):
+    for above, row, below in zip([rows[0], *data], data, [*data[1:], None], strict=False):
+        if height and below and renames_columns(rows[0], above, row, below):
+            names = column_names([row])
+        elif row[0].text and len(filled(row)) == 1 and (row[0] is row[1] or not could_be_title(row[0].text)):
             yield row, _loose_row(row, TABLE_GROUP)
         elif faq and row[faq[0]].text and row[faq[1]].text:
             yield row, _faq_entry(names, row, *faq)
@@ -155,7 +158,8 @@ def _loose_row(row: Row, heading_level: int | None) -> Sequence[Block]:
     cells = filled(row)
     if len(cells) > 1:
         return [row_block([_named(*cells)])]
-    if heading_level and could_be_title(cells[0].text) and len(cells[0].blocks) < 2:
+    is_comment = cells[0].text.startswith(("#", "//", "```"))  # as exports begin: "# Exported: 1 May"
+    if heading_level and could_be_title(cells[0].text) and len(cells[0].blocks) < 2 and not is_comment:
         return [Block(Kind.HEADING, cells[0].text, heading_level)]
     return cells[0].blocks or [Block(Kind.PARAGRAPH, cells[0].text)]
 
@@ -167,9 +171,14 @@ def _named(name: Cell, value: Cell) -> tuple[str, str]:
 
 
 def _pairs(names: Sequence[str], row: Row) -> list[tuple[str, str]]:
-    """A cell merged across columns of one name counts once."""
-    named = dict.fromkeys((name, cell) for name, cell in zip(names, row, strict=True) if cell.text)
-    return [(name, cell.text) for name, cell in named]
+    """A merged cell counts once if its columns have one name, or if it holds prose."""
+    pairs: list[tuple[str, str]] = []
+    for cell, places in groupby(zip(names, row, strict=True), key=lambda place: place[1]):
+        own = list(dict.fromkeys(name for name, _ in places))
+        if len(own) > 1 and not could_be_title(cell.text):
+            own = [" / ".join(filter(None, own))]
+        pairs += [(name, cell.text) for name in own if cell.text]
+    return pairs
 
 
 def _faq_entry(names: Sequence[str], row: Row, question: int, answer: int) -> Iterator[Block]:

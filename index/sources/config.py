@@ -1,7 +1,6 @@
 """The configured sources of documents."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -16,6 +15,8 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+
+from index.sources.toml_files import read_toml
 
 CONSOLE = "console"  # uploads, saved pages and approved answers
 CHECKS = "checks"  # the health checks' canaries
@@ -90,10 +91,7 @@ STORED_SOURCES = {id_: SourceConfig.model_validate({"id": id_, "url": f"stored:/
 
 def load_sources(path: Path) -> list[SourceConfig]:
     """Reads a TOML file of [[source]] tables. A relative folder is taken from the file's own folder."""
-    try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{path} cannot be read: {error}") from error
+    content = read_toml(path)
     tables = content.pop("source", None)
     if content or not isinstance(tables, list):
         raise ValueError(f"{path} must hold [[source]] tables and nothing else")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from index.reading.content import Block, Kind
+from index.reading.lines import could_be_title
 from index.splitting.sentences import size
 
 NUMERAL = r"[零〇一二两三四五六七八九十百千\d]{1,8}"
@@ -13,6 +14,7 @@ _DIVISION_RANKS = {"编": 1, "分编": 2, "章": 3, "节": 4, "条": 8}
 _REFERENCE = re.compile(r"规定|所[称述列指]|中[的所]|[的第至和及与或，]|、第")  # 第五条规定的… only mentions a clause
 _CHINESE_POINT = re.compile(r"[一二三四五六七八九十]{1,3}、")
 _DECIMAL_CLAUSE = re.compile(r"\d{1,2}(?:\.\d{1,2}){1,4}(?=\.?\s+(?:[A-Z]|(?![倍天个万元年小])[一-鿿]))")
+_CHAPTER = re.compile(r"(\d{1,2})(?:[.、]\s*|\s+)(?=[^\d\s])")
 _ENGLISH_CLAUSE = re.compile(r"(?:Article|Section|Clause) (?:\d+(?:\.\d+)*|[IVX]+)(?=[.:]?\s+[A-Z(–—-])")
 _TYPED_ITEM = re.compile(rf"[(（](?:{NUMERAL}|[a-z]|[ivx]+)[)）]|\d{{1,2}}(?:[、．)]|\.(?!\d))")
 _FAQ_QUESTION = re.compile(r"(?:Q|Question|问题?)\s?\d*\s?[:：]\s*(?=\S)|Q\d*[.、]\s*(?=\S)")
@@ -45,8 +47,9 @@ class _Opening:
 def sections(blocks: Iterable[Block]) -> Iterator[Section]:
     path: list[_Opening] = []
     section = Section(())
-    for block in _questions_apart(blocks):
-        opening = _opening(block, path)
+    apart = list(_questions_apart(blocks))
+    for block, following in zip(apart, [*apart[1:], None], strict=False):
+        opening = _opening(block, path) or _chapter(block, following)
         if opening is None:
             is_item = block.kind is Kind.PARAGRAPH and _TYPED_ITEM.match(block.text)
             section.blocks.append(replace(block, kind=Kind.ITEM, level=block.level + 1) if is_item else block)
@@ -90,6 +93,16 @@ def _opening(block: Block, path: list[_Opening]) -> _Opening | None:
     if size(text) <= _LONGEST_HEADING and not re.search(r"[。.；;：:，,！!]", text[len(label) + 1 :]):
         return _Opening(text, _TYPED, rank, block)
     return _Opening(label, _TYPED, rank, block, has_text=True)
+
+
+def _chapter(block: Block, following: Block | None) -> _Opening | None:
+    """A line such as "2. Sick leave" looks like a list item, until 2.1 follows."""
+    number = _CHAPTER.match(block.text)
+    if not (number and following and following.text.startswith(f"{number[1]}.1")) or block.kind is Kind.ROW:
+        return None
+    if size(block.text) > _LONGEST_HEADING or not could_be_title(block.text):
+        return None
+    return _Opening(block.text, _TYPED, _CLAUSE_RANK, block) if _DECIMAL_CLAUSE.match(following.text) else None
 
 
 def _numbering(text: str, inside_clause: bool) -> tuple[str, int]:

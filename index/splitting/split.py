@@ -18,7 +18,7 @@ SENTENCE_SIZE = 100
 
 def split(content: Content, name: str) -> SplitDocument:
     title, blocks = _title_and_body(content, name)
-    parts = ((section.headings, part) for section in sections(blocks) for part in _parts(section.blocks))
+    parts = ((_below(title, section.headings), part) for section in sections(blocks) for part in _parts(section.blocks))
     passages = (
         Passage(position, headings, tuple(part), tuple(_excerpts(part)))
         for position, (headings, part) in enumerate(parts)
@@ -28,13 +28,19 @@ def split(content: Content, name: str) -> SplitDocument:
 
 def _title_and_body(content: Content, name: str) -> tuple[str, Sequence[Block]]:
     blocks = [block for block in content.blocks if block.text.strip()]
-    if len(blocks) > 1 and blocks[0].kind is Kind.HEADING and not DIVISION.match(blocks[0].text):
+    may_hold_title = len(blocks) > 1 and not content.is_spreadsheet
+    if may_hold_title and blocks[0].kind is Kind.HEADING and not DIVISION.match(blocks[0].text):
         first, *rest = blocks
         peers = (block for block in rest if block.kind is Kind.HEADING and block.level <= first.level)
         heads_all = all(DIVISION.match(peer.text) for peer in peers)
         if first.text == content.title or (heads_all and not content.title):
             return first.text, rest
     return content.title or re.sub(r"_|(?<=[a-zA-Z])-(?=[a-zA-Z])", " ", PurePosixPath(name).stem), blocks
+
+
+def _below(title: str, headings: tuple[str, ...]) -> tuple[str, ...]:
+    """A logo or a date above the title keeps it among the headings, where a citation would repeat it."""
+    return headings[1:] if headings[:1] == (title,) else headings
 
 
 def _parts(blocks: Sequence[Block]) -> Iterator[list[Block]]:

@@ -3,6 +3,7 @@
 import re
 
 from index.reading.content import Cause, Content, UnreadableError
+from index.reading.office.open_document import without_hidden_parts
 from index.reading.office.package import Package
 
 _OLE = bytes.fromhex("d0cf11e0a1b11ae1")
@@ -32,6 +33,8 @@ def read_office(data: bytes) -> Content:
             from index.reading.office.slides import read_slides
 
             return read_slides(package, main)
+        if "content.xml" in package.archive.namelist():
+            data = without_hidden_parts(package)
     from index.reading.office.legacy import read_legacy
 
     return read_legacy(data)

@@ -1,11 +1,13 @@
 """Office 97-2003, OpenDocument and RTF, through anydoc."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import anydoc
 
 from index.reading.content import Block, Cause, Content, Kind, UnreadableError
+from index.reading.contents import without_contents
 from index.reading.headings import LONE_LINE
 from index.reading.lines import could_be_title, join_wrapped, text_block, tidy
 from index.reading.numbering import format_number
@@ -14,6 +16,8 @@ from index.reading.tables import table_blocks
 
 _NUMBER_STYLES = {"lower_alpha": "lowerLetter", "upper_alpha": "upperLetter"}
 _NUMBER_STYLES |= {"lower_roman": "lowerRoman", "upper_roman": "upperRoman"}
+# A SlideShowSlideInfoAtom up to its flags, of which 4 says that the slide is hidden.
+_SLIDE_FLAGS = re.compile(rb"\0\0\xf9\x03\x10\0\0\0.{10}(.)", re.S)
 _WARNING = (
     "In this format, clause numbers, dates and currency signs may not read as displayed, and hidden text may be read. "
     "Save the file as .docx, .xlsx or .pptx for an exact reading."
@@ -21,7 +25,10 @@ _WARNING = (
 
 
 def read_legacy(data: bytes) -> Content:
-    if anydoc.format_from_bytes(data) is None:
+    kind = anydoc.format_from_bytes(data)
+    if kind == "ppt" and any(flags[0] & 4 for flags in _SLIDE_FLAGS.findall(data)):
+        raise UnreadableError(Cause.UNSUPPORTED, "its hidden slides cannot be left out of a .ppt; save it as .pptx")
+    if kind is None:
         raise UnreadableError(Cause.CORRUPT, "it is not an Office file, or is damaged; open it and save it again")
     try:
         document = anydoc.to_document(data)
@@ -30,7 +37,9 @@ def read_legacy(data: bytes) -> Content:
     except anydoc.ResourceLimitError as error:
         raise UnreadableError(Cause.TOO_LARGE, f"{error}; split it into smaller files") from error
     parts = [*document.blocks, *(part for note in document.notes for part in note.blocks)]
-    blocks = tuple(_blocks(parts, 0))
+    if kind == "ppt":
+        parts = [part for part in parts if part.kind != "block_quote"]  # how anydoc gives speaker notes
+    blocks = tuple(without_contents(list(_blocks(parts, 0))))
     return Content(blocks, warnings=(_WARNING,) if blocks else ())
 
 

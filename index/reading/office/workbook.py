@@ -30,7 +30,7 @@ _LOCAL_FORMATS = {
     **dict.fromkeys((32, 33, 34, 35, 55, 56), 'h"时"mm"分"'),
     44: '"$"#,##0.00;"$"(#,##0.00)',
 }
-_UNNAMED_SHEET = re.compile(r"(?:sheet|工作表)\s*\d*", re.I)
+_UNNAMED_SHEET = re.compile(r"(?:sheet|page|table|工作表)\s*\d*", re.I)
 _FORMULA = re.compile(rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*(?:<(?:\w+:)?v>([^<]*))?")
 
 

@@ -1,6 +1,7 @@
 """Pages of placed text to blocks."""
 
 from index.reading.content import Block
+from index.reading.contents import without_contents
 from index.reading.pages.margins import drop_running_lines
 from index.reading.pages.page import Page
 from index.reading.pages.paragraphs import Typography
@@ -30,7 +31,7 @@ def page_blocks(pages: list[Page]) -> list[Block]:
         elif found_blocks := list(typography.blocks(part, number)):
             blocks[-1:] = typography.rejoin(blocks[-1], found_blocks[0]) if blocks else found_blocks[:1]
             blocks += found_blocks[1:]
-    return blocks
+    return without_contents(blocks)
 
 
 def _carry_on(table: PlacedTable, rest: PlacedTable) -> bool:

@@ -120,3 +120,12 @@ def test_encrypted_blank_and_overlong_files():
         with pytest.raises(UnreadableError) as caught:
             blocks(data)
         assert caught.value.cause is cause
+
+
+@pytest.mark.parametrize("chapters", [["Hotels", "Meals", "Taxis"], ["First aid"]])
+def test_a_table_of_contents_is_left_out_but_the_contents_of_a_kit_are_not(chapters):
+    entries = [f"{name} {'. ' * 9}{page}" for page, name in enumerate(["Hotels", "Meals", "Taxis"], 2)]
+    body = [part for name in chapters for part in (pdf_paragraph(name, 14, bold=True), LONG)]
+    found = blocks(pdf_file(pdf_paragraph("Contents", 14, bold=True), *entries, PageBreak(), *body))
+    assert any(". . ." in block.text for block in found) == (chapters == ["First aid"])
+    assert found[-1].text == LONG

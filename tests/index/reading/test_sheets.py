@@ -5,6 +5,7 @@ import pytest
 from index.reading.content import Cause, Kind, UnreadableError
 from index.reading.formats import read_content
 from index.reading.office.cell_format import displayed
+from index.splitting.split import split
 from tests.sample_files import csv_file, xlsx_file
 
 FAQ = [["问题", "答案"], ["年假有几天？", "十天, 满十年; 十五天。"], ["病假带薪吗？", "带薪。"]]
@@ -40,6 +41,10 @@ def test_an_faq_sheet_gives_the_same_entries_however_it_is_saved(encoding, delim
             ["Who City: Rome; Who Grade: A; Sum Cap: 2"],
         ),
         ([["City", "Grade", "Cap"], ["", "", "EUR"], ["Rome", "A", 2]], ["City: Rome; Grade: A; Cap EUR: 2"]),
+        (
+            [["Grade", "Day", "Night"], ["A", 1, 2], ["Grade", "Week", "Month"], ["A", 7, 30]],
+            ["Grade: A; Day: 1; Night: 2", "Grade: A; Week: 7; Month: 30"],
+        ),
         ([["Annual leave", 15], ["Sick leave", 10]], ["Annual leave: 15", "Sick leave: 10"]),
         ([["Owner", "HR"], ["From", "2026-01-01"], ["Scope", "All"]], ["Owner: HR", "From: 2026-01-01", "Scope: All"]),
         ([["Item", 2025, 2026], ["Meals", 20, 25]], ["Item: Meals; 2025: 20; 2026: 25"]),
@@ -104,3 +109,34 @@ def test_too_many_cells_are_refused():
 )
 def test_number_formats(value, number_format, shown):
     assert displayed(value, number_format) == shown
+
+
+@pytest.mark.parametrize("name", ["Hotel caps.csv", "Hotel caps.xlsx"])
+@pytest.mark.parametrize(
+    ("above", "headings"), [([], ()), ([["Draft 3"], []], ("Draft 3",)), ([["# Exported: 1 May"], ["# By: HR"]], ())]
+)
+def test_what_stands_above_the_header_does_not_rename_the_file(name, above, headings):
+    data = csv_file(above + CAPS) if name.endswith(".csv") else xlsx_file({"Page 1": above + CAPS})
+    document = split(read_content(name, data), name)
+    assert (document.title, document.passages[-1].headings) == ("Hotel caps", headings)
+
+
+def test_a_unit_above_a_table_goes_with_its_rows_and_no_others():
+    rows = [["单位：万元"], ["部门", "预算"], ["销售", 120], ["研发", 300], [], ["部门", "人数"], ["销售", 12]]
+    assert texts(read_content("a.csv", csv_file(rows)))[1:] == [
+        "部门: 销售; 预算: 120; 单位: 万元",
+        "部门: 研发; 预算: 300; 单位: 万元",
+        "部门: 销售; 人数: 12",
+    ]
+
+
+def test_merged_prose_is_said_once_and_a_name_may_stand_over_two_columns():
+    def read(rows, merged):
+        return texts(read_content("a.xlsx", xlsx_file({"Sheet1": rows}, lambda book: book.active.merge_cells(merged))))
+
+    assert read([["City", "Staff", "Head"], ["Oslo", "Ask Finance first.", ""], ["Rome", 1, 2]], "B2:C2")[0] == (
+        "City: Oslo; Staff / Head: Ask Finance first."
+    )
+    assert read([["City", "Cap", ""], ["Oslo", 900, "NOK"], ["Rome", 150, "EUR"]], "B1:C1")[0] == (
+        "City: Oslo; Cap: 900; Cap: NOK"
+    )

@@ -157,3 +157,24 @@ def test_unreadable_files_name_their_cause(name, data, cause):
         read_content(name, data)
     assert caught.value.cause is cause
     assert is_supported(name) == (cause is not Cause.UNSUPPORTED)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_pasted_spaces_count_as_spaces(name, space):
+    clean = "---\nreaders: [slack:U1]\nexpires: 2027-03-01\n---\n# Leave\n\n- Ask.\n\nA | B\n-- | --\nx | 1\n"
+    assert read(clean.replace(" ", space), name) == read(clean, name)
+
+
+def test_a_chinese_heading_needs_no_space_but_a_channel_or_a_comment_is_no_heading():
+    blocks = read("#休假制度\n\n#general is for all.\n\n```\n#注释\n```").blocks
+    assert [(block.kind, block.text) for block in blocks] == [
+        (Kind.HEADING, "休假制度"),
+        (Kind.PARAGRAPH, "#general is for all."),
+        (Kind.CODE, "#注释"),
+    ]
+
+
+def test_an_address_and_a_pages_title_read_as_people_say_them():
+    assert texts("Write to <mailto:hr@example.com>.") == ["Write to hr@example.com."]
+    assert read_content("a.html", html_file("<h1>Leave</h1><p>Ten days.</p>", "Leave | Acme wiki")).title == "Leave"

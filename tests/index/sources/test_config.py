@@ -40,3 +40,12 @@ def test_a_fault_is_named(tmp_path, text, message):
     with pytest.raises(ValueError, match=message) as raised:
         load(tmp_path, text)
     assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [('id\xa0= "a"', "line 2, column 3 holds a no-break space"), ("id = “a”", "left double quotation mark")],
+)
+def test_a_sign_that_only_looks_like_toml_is_named(tmp_path, typed, cause):
+    with pytest.raises(ValueError, match=cause):
+        load(tmp_path, f"[[source]]\n{typed}\n")

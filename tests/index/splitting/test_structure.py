@@ -86,3 +86,15 @@ def test_only_text_without_structure_overlaps():
 def test_sentence_ends(expected):
     text = " ".join(expected)
     assert [text[start:end] for start, end in sentences(text, 100)] == expected
+
+
+def test_a_numbered_line_heads_the_clauses_that_carry_its_number():
+    found = outline("1. Leave", "1.1 Staff get ten days.", "2. Travel", "2.1 Book early.", "3. Keep the receipts.")
+    assert found == [
+        ("1. Leave > 1.1", "1.1 Staff get ten days."),
+        ("2. Travel > 2.1", "2.1 Book early.\n3. Keep the receipts."),
+    ]
+
+
+def test_the_title_is_not_repeated_among_the_headings():
+    assert outline("---\ntitle: Leave\n---", "Draft 3.", "# Leave", "## Days", "Ten.")[-1] == ("Days", "Ten.")
