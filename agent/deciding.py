@@ -110,7 +110,7 @@ def _also_answers(hits: Sequence[Hit], results: Results) -> list[Hit]:
     for hit in hits[1:]:
         if hit.best.score < hits[0].best.score - _SECOND_REACH:
             break
-        is_new = not Wording.of(hits[0].excerpt).repeats(Wording.of(hit.excerpt), _REPEATS)
+        is_new = not Wording(hits[0].excerpt).repeats(Wording(hit.excerpt), _REPEATS)
         if is_new and is_answer(replace(results, hits=(hit,))):
             return [hit]
     return []

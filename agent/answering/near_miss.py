@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from agent.clarifying.countries import countries
@@ -10,6 +11,7 @@ from index.search import terms
 
 _NAME = re.compile(r"(?<![.?!] )(?<!^)\b[A-Z][\w-]+(?: [A-Z][\w-]+)*", re.ASCII)
 _TOKEN = re.compile(r"[\w'-]+")
+_subject_words = lru_cache(20_000)(terms.subject_words)
 
 
 def lacks_a_name(question: str, text: str) -> bool:
@@ -45,5 +47,5 @@ def is_another_kind(question: str, text: str, titles: Sequence[str], excerpt: st
 
 
 def _word_pairs(text: str) -> list[tuple[str, str]]:
-    tokens = map(terms.subject_words, _TOKEN.findall(text))
+    tokens = map(_subject_words, _TOKEN.findall(text))
     return [(first[0], second[0]) for first, second in pairwise(tokens) if first and second]

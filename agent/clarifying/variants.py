@@ -85,7 +85,7 @@ def _is_detail_of(hit: Hit, best: Hit) -> bool:
 
 
 def _told_apart(best: Hit, rival: Hit, question: str, parallel: float) -> tuple[Group, Group] | None:
-    first, second = Wording.of(best.excerpt), Wording.of(rival.excerpt)
+    first, second = Wording(best.excerpt), Wording(rival.excerpt)
     # What is written in the other language is for other people than the asker, and no reason to ask.
     if first.repeats(second, _SAME_ANSWER) or terms.is_chinese(best.excerpt) != terms.is_chinese(rival.excerpt):
         return None

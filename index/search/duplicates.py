@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 from index.search import terms
 from index.search.results import Hit
@@ -19,29 +20,27 @@ _DECISIVE = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class Wording:
-    shingles: frozenset[str]
-    decisive: tuple[str, ...]
-
-    @classmethod
-    def of(cls, text: str) -> "Wording":
-        text = terms.normalise(DIVISION.sub("", text, count=1))
-        letters = re.sub(r"\W", "", text)
-        shingles = frozenset(letters[start : start + 4] for start in range(max(1, len(letters) - 3)))
-        return cls(shingles, tuple(_DECISIVE.findall(text)))
+    def __init__(self, text: str) -> None:
+        self._text = terms.normalise(DIVISION.sub("", text, count=1))
+        self._decisive = _DECISIVE.findall(self._text)
 
     def likeness(self, other: "Wording") -> float:
-        return len(self.shingles & other.shingles) / len(self.shingles | other.shingles)
+        return len(self._shingles & other._shingles) / len(self._shingles | other._shingles)
 
     def repeats(self, other: "Wording", likeness: float) -> bool:
-        return self.decisive == other.decisive and self.likeness(other) >= likeness
+        return self._decisive == other._decisive and self.likeness(other) >= likeness
+
+    @cached_property
+    def _shingles(self) -> set[str]:
+        letters = re.sub(r"\W", "", self._text)
+        return {letters[start : start + 4] for start in range(max(1, len(letters) - 3))}
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:
     kept: dict[Wording, Hit] = {}
     for hit in hits:
-        mark = Wording.of(hit.passage.text)
+        mark = Wording(hit.passage.text)
         if original := next((other for other in kept if mark.repeats(other, _ALIKE)), None):
             kept[original] = replace(kept[original], copies=(*kept[original].copies, hit.stored))
         else:

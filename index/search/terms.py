@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+from importlib import import_module
 from itertools import pairwise
+from types import ModuleType
 
-import rjieba
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from index.splitting.outline import NUMERAL
@@ -45,12 +46,12 @@ def is_chinese(text: str) -> bool:
 
 def words(text: str) -> list[str]:
     """Stemmed English words, segmented Chinese words with their parts, whole codes and clause numbers."""
-    return _words(text, rjieba.cut_for_search) + codes(text) + clause_numbers(text)
+    return _words(text, _jieba().cut_for_search) + codes(text) + clause_numbers(text)
 
 
 def subject_words(text: str) -> list[str]:
     """Each word that carries meaning, once."""
-    return list(dict.fromkeys(_words(text, rjieba.cut)))
+    return list(dict.fromkeys(_words(text, _jieba().cut)))
 
 
 def characters(text: str) -> list[str]:
@@ -94,6 +95,11 @@ def _number(numeral: str) -> str:
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
     return "".join(_stemmer().analyze(word.replace(",", "")))
+
+
+@cache
+def _jieba() -> ModuleType:
+    return import_module("rjieba")  # it loads its dictionary, which most commands do not need
 
 
 @cache

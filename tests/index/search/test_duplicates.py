@@ -9,7 +9,7 @@ CHINESE = "第五条 员工经部门负责人书面同意，可以将五天年�
 
 
 def repeats(first, second):
-    return Wording.of(first).repeats(Wording.of(second), 0.85)
+    return Wording(first).repeats(Wording(second), 0.85)
 
 
 def test_case_punctuation_and_the_clause_number_make_no_difference():
