@@ -16,7 +16,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from bot.people.keeping import BLANKS, ERASES, EXPIRES, FORGETS
+from bot.people.marks import BLANKS, ERASES, EXPIRES, FORGETS
 from index.catalog.database import metadata
 
 
@@ -75,7 +75,7 @@ notices = Table(
     Column("id", Integer, primary_key=True),
     Column("user", String, nullable=False, info=FORGETS),
     Column("version_id", Integer, nullable=False),  # that brought the news
-    Column("section", Integer, nullable=False),  # its first passage there, or the old one's if it was removed
+    Column("section", Integer, nullable=False),  # its first passage there, the old one's if removed; or 0 for all
     Column("why", String, nullable=False),  # "follows", "was_quoted", "asks_often" or "answered"
     Column("passage_id", Integer, nullable=False),  # as it was before the change; or the one that now answers
     Column("spans", JSON),
@@ -129,7 +129,7 @@ handovers = Table(
     Column("recipient", String, nullable=False, info=ERASES),
     Column("question", String, nullable=False),
     Column("at", Double, nullable=False, index=True, info=EXPIRES),
-    Column("letter_id", Integer, index=True),  # until it is posted or given up
+    Column("letter_id", Integer, index=True),  # of the question or the reply, until it is posted or given up
     Column("reply", String),
 )
 

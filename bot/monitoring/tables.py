@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Date, Double, ForeignKey, Integer, LargeBinary, String, Table
 
-from bot.people.keeping import EXPIRES
+from bot.people.marks import EXPIRES
 from index.catalog.database import metadata
 
 check_rounds = Table(

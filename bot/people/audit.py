@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, Double, Integer, Row, String, Table, select
 
-from bot.people.keeping import BLANKS, delete_older
+from bot.people.keeping import delete_older
+from bot.people.marks import BLANKS
 from bot.turns.message import Place
 from bot.turns.tables import outbox
 from index.catalog.database import metadata

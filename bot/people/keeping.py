@@ -1,16 +1,12 @@
-"""How long rows are kept, and whose they are. A table takes part by marking its columns."""
+"""How long rows are kept, and whose they are."""
 
 import time
 
 from sqlalchemy import Column, Connection, Table, select, tuple_
 
+from bot.people.marks import BLANKS, ERASES, EXPIRES, FORGETS
+from bot.turns.tables import outbox, turns
 from index.catalog.database import metadata
-
-# Give these to a column as its `info`.
-EXPIRES = {"keeping": "expires"}  # a time; the row goes once that is older than FOOTNOTE_RETENTION_DAYS
-FORGETS = {"keeping": "forgets"}  # a user; the row goes when they say "forget me", or are erased
-ERASES = {"keeping": "erases"}  # a user; the row goes when an operator erases them
-BLANKS = {"keeping": "blanks"}  # a user; the row stays, and loses the name when an operator erases them
 
 _ROWS_PER_STEP = 500  # messages wait for the database meanwhile
 
@@ -28,15 +24,25 @@ def delete_older(connection: Connection, table: Table, column: Column[float], be
 
 
 def forget(connection: Connection, user: str) -> int:
-    """The user's conversations, memory and subscriptions. Returns the number of rows."""
-    from bot.turns.tables import turns
+    """The user's conversations, memory and subscriptions. Returns the number of rows.
 
+    A message that is still waiting gets its reply, and goes then.
+    """
+    waiting = turns.c.closed_at.is_(None)
+    connection.execute(turns.update().where(turns.c.lane == user, waiting), {"forgotten": True})
     # A colleague's summary of a shared thread can hold their words.
     shared = select(turns.c.conversation, turns.c.thread).where(turns.c.user == user, ~turns.c.private).correlate(None)
     connection.execute(
         turns.update().where(tuple_(turns.c.conversation, turns.c.thread).in_(shared)), {"summary": None}
     )
-    return sum(connection.execute(table.delete().where(column == user)).rowcount for table, column in _marked(FORGETS))
+    letters = connection.execute(select(*outbox.c["id", "letter"]).where(outbox.c.closed_at.is_(None)))
+    about_them = outbox.c.id.in_([row.id for row in letters if user in row.letter.get("about", ())])
+    connection.execute(outbox.update().where(about_them), {"closed_at": time.time(), "letter": None, "error": None})
+    statements = [
+        *(table.delete().where(column == user) for table, column in _marked(FORGETS)),
+        turns.delete().where(turns.c.user == user, ~waiting),
+    ]
+    return sum(connection.execute(statement).rowcount for statement in statements)
 
 
 def erase(connection: Connection, user: str) -> int:

@@ -26,6 +26,7 @@ class Access:
         allowed_outsiders: Collection[str] = (),
     ) -> None:
         self.groups = groups or NamedGroups()
+        self.is_paused = False  # a health check has seen a leak, so nothing may show a document
         self._library = library
         self._channels = channels
         self._allowed = frozenset(allowed_outsiders)

@@ -32,6 +32,7 @@ _COUNTS = select(
 _STANDING = select(_COUNTS, *_LATEST.c["allowance", "received_at", "rank", "closed_at"]).outerjoin_from(
     _COUNTS, _LATEST, true()
 )
+_DROP_FORGOTTEN = turns.delete().where(turns.c.id == bindparam("turn"), turns.c.forgotten)
 _INSERT = turns.insert().returning(turns.c.id)
 
 
@@ -87,6 +88,11 @@ def load(connection: Connection, turn_id: int) -> Turn | None:
     """None once it has expired or been erased."""
     row = connection.execute(select(turns).where(turns.c.id == turn_id)).first()
     return turn_of(row) if row else None
+
+
+def drop_if_forgotten(connection: Connection, turn_id: int) -> bool:
+    """For a turn that has just been closed: whether its user asked to be forgotten while it waited."""
+    return connection.execute(_DROP_FORGOTTEN, {"turn": turn_id}).rowcount > 0
 
 
 def has_asked_in(connection: Connection, user: str, place: Place) -> bool:

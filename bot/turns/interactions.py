@@ -41,6 +41,7 @@ class Dialog:
     language: Language
     fields: tuple[Field, ...] = ()
     submit: Button | None = None
+    document_ids: tuple[int, ...] = ()  # whose text it shows; where a dialog is a message, withdrawal takes it back
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Interactions:
         click = await self._with_language(click, language)
         if not await self._access.is_admitted(click.user):
             return say("employees_only", click.language)
+        if self._access.is_paused and not click.fields and click.action != "sign_in":  # nobody's typing is lost
+            return say("answering_paused", click.language)
         if handler := self._handlers.get(click.action):
             return await handler(click)
         return say("button_outdated", click.language)
@@ -92,6 +95,8 @@ class Interactions:
         click = await self._with_language(Click(user, place, "home"), None)
         if not await self._access.is_admitted(user):
             return (Section(say("employees_only", click.language)),)
+        if self._access.is_paused:
+            return (Section(say("answering_paused", click.language)),)
         return tuple([section for part in self._home for section in await part(click)])
 
     async def _with_language(self, click: Click, language: Language | None) -> Click:

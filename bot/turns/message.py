@@ -1,6 +1,6 @@
 """What passes between a channel and the rest of the bot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -80,6 +80,7 @@ class Letter:
     buttons: tuple[Button, ...] = ()
     is_notice: bool = False  # nobody is waiting for it, so it is dropped in silence if they may no longer see it
     retracts: tuple[str, ...] = ()  # receipts of posts to delete, in place of posting anything
+    about: tuple[str, ...] = ()  # people whose words or name it holds; it is dropped if one is forgotten first
 
 
 class ChannelError(Exception):
@@ -96,6 +97,11 @@ class Channel(Protocol):
 
     async def is_shared_outside(self, place: Place) -> bool:
         """Whether a conversation is shared with another organisation."""
+
+    async def is_public(self, place: Place) -> bool:
+        """Whether any employee can read or join a conversation."""
+
+    async def members_of(self, place: Place) -> Collection[str]: ...
 
     async def guests_in(self, place: Place) -> Sequence[str]:
         """The members of one of the organisation's own conversations who are not employees."""

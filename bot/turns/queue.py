@@ -165,14 +165,16 @@ class Turns:
     def _record(self, connection: Connection, turn: Turn, result: Result, follows: int | None) -> None:
         message, reply, place = turn.message, result.reply, turn.message.place
         self._workers.leases.release(connection, turn.id, **inbox.closing_values(turn, result, follows))
-        if message.user and reply.choice:
-            remember_choice(connection, message.user, reply.choice, place.private or result.diverted)
         if place.channel in self._channels:
             for letter in _letters(message, result):
                 outbox.put(connection, letter)
         elif place.channel != CHECK:
             shown = reply.grounds if place.channel == "web" else reply.document_ids  # the API returns its passages
             note_shown(connection, message.user, shown, place)
+        if inbox.drop_if_forgotten(connection, turn.id):
+            return
+        if message.user and reply.choice:
+            remember_choice(connection, message.user, reply.choice, place.private or result.diverted)
         for extension in self.extensions:
             extension.record(connection, turn, result)
 

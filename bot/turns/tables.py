@@ -3,14 +3,14 @@
 from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Index, Integer, String, Table, UniqueConstraint
 
 from bot.coordination.workers import queue_columns
-from bot.people.keeping import ERASES, EXPIRES, FORGETS
+from bot.people.marks import ERASES, EXPIRES, FORGETS
 from index.catalog.database import metadata
 
 turns = Table(
     "turns",
     metadata,
     *queue_columns("turns"),  # the lane is the user, if there is one
-    Column("user", String, info=FORGETS),
+    Column("user", String, info=ERASES),  # `keeping.forget` spares those that are still open
     Column("request_id", String, nullable=False),
     Column("conversation", String),
     Column("thread", String),
@@ -27,7 +27,7 @@ turns = Table(
     Column("reply", JSON),
     Column("diverted", Boolean, nullable=False, default=False),  # asked where others read, and answered privately
     Column("summary", JSON),  # of the turns that have left the history
-    Column("forgotten", Boolean, nullable=False, default=False),  # it no longer shapes any reply
+    Column("forgotten", Boolean, nullable=False, default=False),  # it shapes no reply; if open, it is not kept
     UniqueConstraint("request_id", "user", "channel"),
     Index(None, "lane", "id"),
     Index(None, "conversation", "thread"),

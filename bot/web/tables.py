@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, String, Table
 
-from bot.people.keeping import ERASES, EXPIRES
+from bot.people.marks import ERASES, EXPIRES
 from index.catalog.database import metadata
 
 web_roles = Table(

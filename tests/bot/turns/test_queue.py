@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 
 from agent.question import Remembered, Said
 from agent.reply import Citation, Found, Proposal, Reply
+from bot.people import keeping
 from bot.tables import metadata
 from bot.turns import inbox, memory, queue
 from bot.turns.message import Message, Place
@@ -39,6 +40,21 @@ async def test_a_repeated_request_id_gets_the_first_reply_but_only_for_its_user(
     first, again = await asyncio.gather(bot.turns.ask(asked), bot.turns.ask(replace(asked, text="Other")))
     assert first.reply == again.reply == PAY
     assert (await bot.turns.ask(replace(asked, user="slack:U2", text="Other"))).reply.body == "About Other"
+
+
+async def test_a_message_that_waits_when_its_user_is_forgotten_is_answered_and_not_kept(bot, agent):
+    agent.replies["Canada"], slow = Reply("answer", "en", "20 days", choice="Canada"), agent.hold("Canada")
+    earlier, asked = message("earlier"), message("Canada")
+    await bot.turns.ask(earlier)
+    waiting = asyncio.create_task(bot.turns.ask(asked))
+    await until(lambda: len(agent.questions) == 2)
+    await bot.store.run(keeping.forget, "slack:U1")
+    slow.set()
+    assert (await waiting).reply.body == "20 days"
+    for each in (earlier, asked):
+        assert await bot.store.run(inbox.find, "api", "slack:U1", each.request_id) is None
+    await bot.turns.ask(message("later"))
+    assert (agent.history(), agent.questions[-1].choices) == ([], ())
 
 
 async def test_history_is_one_users_latest_turns_in_one_conversation(bot, agent):
