@@ -23,6 +23,12 @@ class ServiceAddress:
     has_database_url: bool | None = None  # an older service does not say
 
 
+@dataclass(frozen=True)
+class ServedDatabase:
+    deployment: str
+    copy: str  # each restore and move makes another
+
+
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -31,7 +37,7 @@ class DataFolder:
         self._address = path / "service.json"
         self.outage = path / "outage.json"
         self._docs = path / "docs-folder.txt"
-        self._deployment = path / "deployment.txt"
+        self._served_database = path / "database.json"
 
     @contextmanager
     def claim(self) -> Iterator[ServiceAddress | None]:
@@ -71,18 +77,25 @@ class DataFolder:
     @property
     def served_docs(self) -> Path | None:
         """The folder that `serve` was last given, so that other commands need not be told again."""
-        return Path(text) if (text := _read(self._docs)) else None
+        with suppress(OSError):
+            return Path(text) if (text := self._docs.read_text("utf-8")) else None
+        return None
 
     def remember_docs(self, docs: Path | None) -> None:
         self._docs.write_text(str(docs or ""), "utf-8")
 
     @property
-    def deployment(self) -> str | None:
-        """The id of the deployment that was last served, for when its database cannot be asked."""
-        return _read(self._deployment)
+    def served_database(self) -> ServedDatabase | None:
+        """The one that `serve` last opened. It is known here even while that database is down."""
+        with suppress(OSError, ValueError):
+            return ServedDatabase(**json.loads(self._served_database.read_text()))
+        return None
 
-    def remember_deployment(self, deployment: str) -> None:
-        self._deployment.write_text(deployment, "utf-8")
+    def remember_database(self, database: ServedDatabase) -> None:
+        self._served_database.write_text(json.dumps(asdict(database)))
+
+    def forget_database(self) -> None:
+        self._served_database.unlink(missing_ok=True)
 
     def _announced(self) -> ServiceAddress | None:
         with suppress(OSError, ValueError):  # not written yet
@@ -97,12 +110,6 @@ class DataFolder:
             self.database.touch(0o600)
         except OSError as error:
             raise SetupError(wrong("data_dir", f"cannot write to {self.path} ({error.strerror})")) from None
-
-
-def _read(file: Path) -> str | None:
-    with suppress(OSError):
-        return file.read_text("utf-8")
-    return None
 
 
 def _acquire(lock: FileLock) -> bool:

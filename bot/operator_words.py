@@ -30,7 +30,7 @@ def download_notice(models: ModelChoice) -> str | None:
 
 
 def describe_progress(reading: bool, indexing: int) -> str:
-    stage = "Reading files" if reading and indexing else "Loading the models and updating the indexes"
+    stage = "Reading files" if reading and indexing else "Updating the indexes"
     return f"{stage}: {count(indexing, 'document')} to go" if indexing else stage
 
 

@@ -51,11 +51,12 @@ async def _serve(settings: Settings, folder: DataFolder) -> None:
         folder.remember_docs(settings.docs)
         folder.announce(address)
         log.info("Listening on %s:%d, with data in %s.", settings.host, settings.port, folder.path)
-        await asyncio.to_thread(importlib.import_module, "bot.running")  # slow, and /healthz answers meanwhile
-        await _run_when_database_answers(settings, server)
+        for module in ("bot.running", "bot.wiring.features"):  # slow, and /healthz answers meanwhile
+            await asyncio.to_thread(importlib.import_module, module)
+        await run_when_database_answers(settings, server)
 
 
-async def _run_when_database_answers(settings: Settings, server: WebServer) -> None:
+async def run_when_database_answers(settings: Settings, server: WebServer) -> None:
     from bot.monitoring.waiting import wait_for_database
     from bot.running import run
 

@@ -47,13 +47,14 @@ def restore(file: Path) -> None:
     settings = load_settings()
     if fault := _unfit_to_restore(file):
         raise click.ClickException(f"{file} {fault}.")
-    with DataFolder(settings.data_dir).claim() as service:
+    with (folder := DataFolder(settings.data_dir)).claim() as service:
         if service:
             raise click.ClickException("Stop the service first.")
         # Opening a database brings its schema up to date, and the backup must stay as it is.
         with tempfile.TemporaryDirectory(dir=settings.data_dir) as scratch:
             source = _open(sqlite_url(shutil.copyfile(file, Path(scratch, "backup.db"))))
             _copy(source, database_url(settings))
+        folder.forget_database()
     show("Restored. The next start builds the indexes from it, without embedding anything again.")
     show("Withdrawals and erasures that came after the backup are undone: repeat them before you start the service.")
 
@@ -76,6 +77,7 @@ def move_database(url: str) -> None:
         if service:
             raise click.ClickException("Stop the service first, or what it stores meanwhile would stay behind.")
         _copy(source, url)
+        folder.forget_database()
     show("Copied. Set FOOTNOTE_DATABASE_URL to that URL, and start the service.")
     old = "the old database" if settings.database_url else folder.database
     show(f"Once it answers, delete {old}: it is unchanged, and no later erasure reaches it.")

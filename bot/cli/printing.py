@@ -29,7 +29,8 @@ def show_status(status: dict[str, Any]) -> None:
     )
     show(f"Pending:  {count(max(status['indexing'], report['pending']), 'document')}")
     show(f"Keywords: {status['keyword_passages']:,} of {count(status['passages'], 'passage')}")
-    show(f"Vectors:  {'off' if vectors is None else f'{vectors:,} of ' + count(status['excerpts'], 'excerpt')}")
+    none = "waiting for the models" if status.get("loading") else "none in use"
+    show(f"Vectors:  {none if vectors is None else f'{vectors:,} of ' + count(status['excerpts'], 'excerpt')}")
     show(_verdict(status), fg="green" if status["agree"] else "yellow")
     problems = [
         *status["problems"],
@@ -68,6 +69,8 @@ def _show_incident(incident: dict[str, Any]) -> None:
 
 
 def _verdict(status: dict[str, Any]) -> str:
+    if not (status["passages"] or status["indexing"] or status["report"]["pending"]):
+        return "No document is indexed, so nothing can be answered."
     if status["agree"]:
         return "The catalog and both indexes agree."
     if status["indexing"]:

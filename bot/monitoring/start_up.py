@@ -6,6 +6,7 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 from agent.evaluation.cases import Case, EvaluationError, load_cases
 from agent.reasoning.model import LanguageModel, ModelError
@@ -26,6 +27,8 @@ _PASSING_STATUSES = (408, 409, 425, 429)
 
 
 async def refuse_misconfigured(footnote: Footnote, settings: Settings) -> None:
+    if settings.milvus_uri:  # on a busy machine, this alone would use up the patience
+        await asyncio.to_thread(import_module, "index.search.milvus")
     tries = [_redis(footnote.redis), _model(footnote.model), _milvus(reveal(settings.milvus_uri))]
     if settings.embedder_url:
         tries.append(_model_server("embedder", partial(_embed, settings.models)))

@@ -28,8 +28,8 @@ async def wait_for_database(settings: Settings) -> None:
     if fault := await _fault_after(settings, rounds.RETRY_SECONDS):
         async with AsyncExitStack() as stack:
             # An alert and its recovery are matched by the deployment's id, which a new data folder does not know.
-            if deployment := DataFolder(settings.data_dir).deployment:
-                await _alert(settings, deployment, Fault(fault, pages=True), since, stack)
+            if served := DataFolder(settings.data_dir).served_database:
+                await _alert(settings, served.deployment, Fault(fault, pages=True), since, stack)
             await _fault_after(settings, math.inf)
     log.info("The database answers, so the start goes on.")
 

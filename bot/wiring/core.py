@@ -24,7 +24,6 @@ from bot.turns.access import Access
 from bot.turns.interactions import Interactions
 from bot.turns.message import Channel
 from bot.turns.queue import Turns
-from bot.wiring import feishu, hr, monitoring, slack, web
 from bot.wiring.agent import build_agent
 from bot.wiring.storage import naming, open_engine, sources_of
 from index.catalog.catalog import Catalog
@@ -62,9 +61,9 @@ async def open_footnote(settings: Settings, *, serving: bool = False) -> AsyncIt
             engine, store, redis, schedule, library, model, agent, access, turns, interactions, channels
         )
         if serving:
-            footnote.loops.extend((library.keep_in_step, schedule.run, redis.listen))
-            for feature in (slack, feishu, monitoring, hr, web):
-                await feature.attach(footnote, settings, stack)
+            from bot.wiring import features
+
+            await features.attach(footnote, settings, stack)
         await turns.start(serving=serving)
         stack.push_async_callback(turns.close)
         yield footnote

@@ -47,7 +47,6 @@ async def attach(footnote: Footnote, settings: Settings, stack: AsyncExitStack) 
     cases = start_up.own_cases(settings)
     await start_up.refuse_misconfigured(footnote, settings)
     deployment = (await asyncio.to_thread(footnote.library.catalog.state)).id
-    DataFolder(settings.data_dir).remember_deployment(deployment)
     alerts = await build_alerts(footnote, settings, footnote.redis, deployment, stack)
     if alerts.outage.marker:
         with suppress(SQLAlchemyError):  # if it takes no writes yet, the outage goes on

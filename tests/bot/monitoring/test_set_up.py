@@ -1,20 +1,29 @@
 """What is set up wrongly stops `serve` and is named by `doctor`. An outage stops nothing."""
 
+import asyncio
 import json
 import logging
+from contextlib import aclosing
+from urllib.parse import urlsplit
 
+import aiohttp
 import pytest
 
 from bot.data_folder import DataFolder
 from bot.logs import json_formatter
+from bot.monitoring import waiting
 from bot.monitoring.doctor import examine
 from bot.request_id import current_request_id
+from bot.service import run_when_database_answers
 from bot.setup_error import SetupError
+from bot.web.server import WebServer
 from bot.wiring.core import open_footnote
 from tests.bot.monitoring.driving import using
-from tests.deployment import settings_in
+from tests.deployment import KEYWORDS_ONLY, settings_in
 from tests.servers import Redis, free_port
+from tests.stand_ins.gate import Gate
 from tests.stand_ins.language_model import LanguageModelServer
+from tests.stand_ins.slack import until
 
 
 async def start(settings):
@@ -55,9 +64,43 @@ async def test_serve_starts_through_an_outage_but_not_at_the_wrong_server(tmp_pa
         await start(settings_in(tmp_path, **settings))
 
 
+async def test_serve_waits_for_its_database_and_pages_once_but_stops_at_a_wrong_one(
+    tmp_path, postgres, receiver, monkeypatch, caplog
+):
+    monkeypatch.setattr(waiting, "PAUSE_SECONDS", 0.05)
+    server, port = WebServer(None, "secret"), free_port()
+
+    async def readiness():
+        async with aiohttp.request("GET", f"http://127.0.0.1:{port}/readyz") as response:
+            return await response.text()
+
+    async with Gate(postgres.new_database()) as database, aclosing(server):
+        wrong = settings_in(tmp_path, **KEYWORDS_ONLY, database_url=f"{database.url}_misspelt")
+        with pytest.raises(SetupError, match=r"FOOTNOTE_DATABASE_URL.*does not exist"):
+            await run_when_database_answers(wrong, server)
+        await start(settings := settings_in(tmp_path, **KEYWORDS_ONLY, **receiver.settings, database_url=database.url))
+
+        database.shut()
+        await server.start("127.0.0.1", port)
+        serving = asyncio.create_task(run_when_database_answers(settings, server))
+        try:
+            await until(lambda: receiver.paging and receiver.posts)
+            assert "waiting for its database" in await readiness()
+            database.open()
+            await until(lambda: len(receiver.posts) > 1 and not receiver.paging)
+            assert receiver.heard == [("page", "database"), ("recovered", "database")]
+            assert "database" not in await readiness()
+        finally:
+            serving.cancel()
+            await asyncio.wait([serving])
+    assert "another database" not in caplog.text
+    await start(settings_in(tmp_path, **KEYWORDS_ONLY))  # as from a shell that lacks the URL
+    assert "another database" in caplog.text
+
+
 async def test_the_doctor_reports_every_dependency_though_several_are_broken(tmp_path, slack, receiver, models):
     with LanguageModelServer() as model:
-        well = using(models, model=model) | receiver.settings | {"alert_channel": "slack:COPS"}
+        well = using(models, model=model) | receiver.settings | {"alert_channel": "slack:COPS", "PORT": free_port()}
         found = await findings(settings_in(tmp_path, slack, **well), send_alert=True)
         assert found.keys() >= {"database", "model", "slack", "slack scopes", "tantivy", "milvus", "alerts by chat"}
         assert not any(found.values())
@@ -67,6 +110,7 @@ async def test_the_doctor_reports_every_dependency_though_several_are_broken(tmp
         slack.channels["COPS"] = {"is_member": False}
         broken = {
             "database_url": f"postgresql://footnote:secret@127.0.0.1:{free_port()}/footnote",
+            "PORT": urlsplit(models.url).port,
             "redis_url": "not a url",
             "OPENAI_API_KEY": "sk-wrong",
             "checks": tmp_path / "missing.jsonl",
@@ -74,6 +118,7 @@ async def test_the_doctor_reports_every_dependency_though_several_are_broken(tmp
         }
         found = await findings(settings_in(tmp_path, slack, **well | broken))
     remedies = {
+        "service": "Change PORT",
         "database": "FOOTNOTE_DATABASE_URL",
         "redis": "FOOTNOTE_REDIS_URL",
         "model": "OPENAI_API_KEY",
