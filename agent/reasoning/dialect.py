@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-_TOO_LONG = re.compile(r"context.(?:length|size|window)|too (?:long|many tokens)|range of input length")
+_TOO_LONG = re.compile(r"context.(?:length|size|window)|model length|too (?:long|many tokens)|range of input length")
 _FORMAT = re.compile(r"response_format|json.schema|json.object|json mode|grammar|guided")
 _SMALLEST_WINDOW = 3000
 _THINKING_TOKENS = 4000
@@ -41,6 +41,8 @@ class Dialect:
         refusal = refusal.lower()
         if _TOO_LONG.search(refusal):
             return replace(self, window=min(self.window, max(_SMALLEST_WINDOW, self.window * 2 // 3)))
+        if "model output limit was reached" in refusal:  # OpenAI's way of saying that reasoning ate the cap
+            return replace(self, thinks=True)
         if "enable_thinking" in refusal:
             return replace(self, must_not_think=True)
         if "max_completion_tokens" in refusal:

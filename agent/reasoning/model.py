@@ -15,6 +15,7 @@ CALL_SECONDS = 20.0
 _CALLS_AT_ONCE = 16
 _MOST_ATTEMPTS = 8  # enough to learn every quirk in one call
 _LONGEST_PAUSE = 2.0
+_UNFINISHED = ("length", "content_filter", "insufficient_system_resource", "abort", "aborted", "error")
 _UNDERCOUNT = 1.25  # tokenizers need up to this much more than `size` says
 
 
@@ -60,7 +61,8 @@ class _Refusal(ModelError):
         super().__init__(f"HTTP {status}: {cause}", misconfigured=no_model or status in (401, 403))
         self.body = body
         self.pause = float(retry_after) if retry_after.isdecimal() else 0.3
-        passes = status in (408, 429, 500, 502, 503, 504) and "insufficient_quota" not in body
+        self.is_about_load = status in (408, 429, 502, 503, 504)  # its "too many tokens" is not about the window
+        passes = (self.is_about_load or status == 500) and "insufficient_quota" not in body
         self.is_worth_a_retry = passes and self.pause <= _LONGEST_PAUSE
 
 
@@ -121,7 +123,7 @@ class LanguageModel:
             try:
                 completion, has_thought = _read(await self._post(prompt, dialect.parameters(schema)), prompt)
             except _Refusal as refusal:
-                learnt = dialect.after(refusal.body)
+                learnt = dialect if refusal.is_about_load else dialect.after(refusal.body)
                 if learnt == dialect:
                     if has_retried or not refusal.is_worth_a_retry:
                         raise
@@ -160,10 +162,11 @@ def _read(body: Any, prompt: Prompt) -> tuple[Completion, bool]:
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part.get("type") == "text")
         has_thought = not text or has_reasoning(text) or message.get("reasoning") or message.get("reasoning_content")
+        has_thought = has_thought or (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
         if calls := message.get("tool_calls"):  # never asked for, but some servers find them in the model's text
             text = json.dumps({"tools": [call["function"] for call in calls]})
         read = int(usage.get("prompt_tokens") or size(prompt.system + prompt.user))
         written = int(usage.get("completion_tokens") or size(text))
-        return Completion(prompt, text, choice.get("finish_reason") == "length", read, written), bool(has_thought)
+        return Completion(prompt, text, choice.get("finish_reason") in _UNFINISHED, read, written), bool(has_thought)
     except (LookupError, TypeError, AttributeError, ValueError):
         raise ModelError("its reply is not a chat completion") from None

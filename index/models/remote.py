@@ -1,24 +1,40 @@
 """Models on a server: OpenAI-compatible embeddings, and the rerank APIs of TEI, vLLM, Cohere and Jina."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import httpx2
 import numpy as np
 
 from index.models.ports import Scores, Vectors, unit_length
 
-_TEXTS_PER_CALL = 32  # TEI's default limit
+T = TypeVar("T")
 
 
 class _Server:
     def __init__(self, url: str, api_key: str | None) -> None:
         self._url = url
+        self._most_texts = 32  # in a call. That is TEI's default; DashScope takes 10
         self._client = httpx2.Client(headers={"Authorization": f"Bearer {api_key}"} if api_key else {}, timeout=20)
 
     def post(self, body: dict[str, object]) -> Any:
         return self._client.post(self._url, json=body).raise_for_status().json()
+
+    def in_batches(self, texts: Sequence[str], call: Callable[[Sequence[str]], dict[int, T]]) -> list[T]:
+        """`call` gives a result for each place in its batch. A batch that is refused as too large is halved."""
+        results: list[T] = []
+        while batch := texts[len(results) : len(results) + self._most_texts]:
+            try:
+                by_place = call(batch)
+            except httpx2.HTTPStatusError as error:
+                if len(batch) == 1 or not (error.response.is_client_error and "batch size" in error.response.text):
+                    raise
+                self._most_texts = len(batch) // 2
+            else:
+                results += (by_place[place] for place in range(len(batch)))
+        return results
 
 
 class RemoteEmbedder:
@@ -37,11 +53,11 @@ class RemoteEmbedder:
         return self._embed([self._passage_prompt + text for text in texts])
 
     def _embed(self, texts: list[str]) -> Vectors:
-        rows = []
-        for start in range(0, len(texts), _TEXTS_PER_CALL):
-            body = {"model": self._name, "input": texts[start : start + _TEXTS_PER_CALL], "encoding_format": "float"}
-            rows += sorted(self._server.post(dict(body))["data"], key=lambda row: row["index"])
-        return unit_length(np.array([row["embedding"] for row in rows], np.float32).reshape(len(texts), -1))
+        return unit_length(np.array(self._server.in_batches(texts, self._vectors), np.float32).reshape(len(texts), -1))
+
+    def _vectors(self, texts: Sequence[str]) -> dict[int, list[float]]:
+        reply = self._server.post({"model": self._name, "input": texts, "encoding_format": "float"})
+        return {row["index"]: row["embedding"] for row in reply["data"]}
 
 
 class RemoteReranker:
@@ -63,16 +79,12 @@ class RemoteReranker:
             places[question].append(place)
         scores = np.zeros(len(pairs))
         for question, group in places.items():
-            for start in range(0, len(group), _TEXTS_PER_CALL):
-                batch = group[start : start + _TEXTS_PER_CALL]
-                scores[batch] = self._rank(question, [pairs[place][1] for place in batch])
+            scores[group] = self._server.in_batches([pairs[place][1] for place in group], partial(self._rank, question))
         return scores.astype(np.float32)
 
-    def _rank(self, question: str, texts: list[str]) -> list[float]:
+    def _rank(self, question: str, texts: Sequence[str]) -> dict[int, float]:
         if self._is_tei:
             rows = self._server.post({"query": question, "texts": texts, "truncate": False})
-            scores = {row["index"]: row["score"] for row in rows}
-        else:
-            reply = self._server.post({"model": self._name, "query": question, "documents": texts, "top_n": len(texts)})
-            scores = {row["index"]: row["relevance_score"] for row in reply["results"]}
-        return [scores[number] for number in range(len(texts))]
+            return {row["index"]: row["score"] for row in rows}
+        reply = self._server.post({"model": self._name, "query": question, "documents": texts, "top_n": len(texts)})
+        return {row["index"]: row["relevance_score"] for row in reply["results"]}

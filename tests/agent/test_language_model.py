@@ -58,15 +58,24 @@ async def test_a_native_tool_call_is_understood_whatever_its_arguments_are(serve
     assert (await move(server.model)).tools[0].arguments == {"query": "leave"}
 
 
-@pytest.mark.parametrize("message", [{"content": "", "reasoning_content": "hm"}, {"content": "<think>hm"}])
-async def test_when_thinking_eats_the_cap_it_is_raised(server, message):
-    server.script.extend([completion(message, "length"), CHAT])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        completion({"content": "", "reasoning_content": "hm"}, "length"),
+        completion({"content": "<think>hm"}, "length"),
+        completion({"content": '{"int'}, "length", usage={"completion_tokens_details": {"reasoning_tokens": 1190}}),
+        error(400, "Could not finish the message because max_tokens or model output limit was reached."),
+    ],
+)
+async def test_when_thinking_eats_the_cap_it_is_raised(server, reply):
+    server.script.extend([reply, CHAT])
     assert (await move(server.model)).intent == "chat"
     assert server.requests[1]["max_tokens"] > 2 * server.requests[0]["max_tokens"]
 
 
-async def test_an_answer_that_is_cut_off_is_not_mended(server):
-    server.script.append(completion({"content": json.dumps({"claims": [{"text": "Yes"}]})[:-2]}, "length"))
+@pytest.mark.parametrize("reason", ["length", "content_filter", "insufficient_system_resource"])
+async def test_an_answer_that_is_cut_off_is_not_mended(server, reason):
+    server.script.append(completion({"content": json.dumps({"claims": [{"text": "Yes"}]})[:-2]}, reason))
     with pytest.raises(Nonsense, match="cut off"):
         await move(server.model)
 
@@ -92,6 +101,21 @@ async def test_a_passing_fault_is_retried_once_and_a_lasting_one_is_not(server):
             await move(server.model)
         await move(server.model)
         assert not server.script
+
+
+async def test_the_window_shrinks_for_a_prompt_that_is_too_long_and_not_for_a_busy_server(server):
+    rooms = []
+
+    def filling(room):
+        rooms.append(room)
+        return Prompt("Reply in JSON.", "假" * int(room))
+
+    server.script.append(error(429, "Too many tokens, please wait before trying again.", **{"Retry-After": "0"}))
+    await server.model.complete(filling, {})
+    assert rooms[0] == rooms[1]
+    server.like, server.window = "vllm", 6000
+    await server.model.complete(filling, {})
+    assert rooms[-1] < rooms[0]
 
 
 async def test_a_dead_server_is_left_alone_until_a_probe_finds_it_back(server):

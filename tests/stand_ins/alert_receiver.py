@@ -2,18 +2,21 @@
 
 from aiohttp import web
 
+from tests.stand_ins.loopback import AsyncServer
+
 ROUTING_KEY = "0123456789abcdef0123456789abcdef"
 
 
-class AlertReceiver:
+class AlertReceiver(AsyncServer):
     def __init__(self):
+        super().__init__()
         self.posts = []  # the webhook's
         self.events = []  # PagerDuty's
         self.paging = set()  # its open alerts
         self.beats = 0
         self.is_down = False
 
-    async def __aenter__(self):
+    def application(self):
         app = web.Application()
         app.add_routes(
             [
@@ -22,20 +25,16 @@ class AlertReceiver:
                 web.get("/ping", self._ping),
             ]
         )
-        self._runner = web.AppRunner(app, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-        self.settings = {
-            "alert_webhook_url": f"{url}/services/T1/B1/secret",
-            "pagerduty_url": f"{url}/v2/enqueue",
-            "pagerduty_routing_key": ROUTING_KEY,
-            "heartbeat_url": f"{url}/ping",
-        }
-        return self
+        return app
 
-    async def __aexit__(self, *_):
-        await self._runner.cleanup()
+    @property
+    def settings(self):
+        return {
+            "alert_webhook_url": f"{self.origin}/services/T1/B1/secret",
+            "pagerduty_url": f"{self.origin}/v2/enqueue",
+            "pagerduty_routing_key": ROUTING_KEY,
+            "heartbeat_url": f"{self.origin}/ping",
+        }
 
     @property
     def heard(self):

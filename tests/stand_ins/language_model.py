@@ -2,26 +2,15 @@
 
 import json
 import re
-import threading
 import time
 from collections import deque
-from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from agent.reasoning.model import ModelSettings
 from index.splitting.sentences import size
+from tests.stand_ins.loopback import Raw, ThreadedServer
 
 KEY = "sk-language-model-key"
 NAME = "scripted"
-
-
-@dataclass
-class Raw:
-    """A whole HTTP reply."""
-
-    status: int
-    body: object
-    headers: dict = field(default_factory=dict)
 
 
 def error(status, message, code=None, param=None, **headers):
@@ -84,25 +73,15 @@ def quotes_the_first_source(prompt):
     return says(*([first[1]] if first and "search was weak" not in prompt else []))(prompt)
 
 
-class LanguageModelServer:
+class LanguageModelServer(ThreadedServer):
     def __init__(self, *replies, like="plain", window=8192):
         """A reply is a text, JSON, a `Raw`, or a function from the user's message to one of those."""
+        super().__init__()
         self.script = deque(replies)
         self.like, self.window = like, window
         self.seconds = 0
-        self.is_down = False
         self.requests = []
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.model = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
+        self.url = f"{self.origin}/v1"
 
     def settings(self, **changes):
         return ModelSettings(**{"name": NAME, "base_url": self.url, "api_key": KEY, **changes})
@@ -132,6 +111,8 @@ class LanguageModelServer:
     def _refusal(self, body):
         form, text = body.get("response_format", {}).get("type"), self.prompts[-1]
         cap = body.get("max_tokens") or body.get("max_completion_tokens") or 0
+        if size(text) + cap > self.window and self.like == "vllm":
+            return error(400, f"The decoder prompt is longer than the maximum model length of {self.window}.")
         if size(text) + cap > self.window:
             return error(
                 400, f"This model's maximum context length is {self.window} tokens.", "context_length_exceeded"
@@ -155,25 +136,3 @@ class LanguageModelServer:
             case "no-json" if form:
                 return error(422, "Unsupported fields in the request: {'response_format'}")
         return None
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.model.is_down:
-            return  # the connection closes without a reply
-        reply = self.server.model.reply(self.path, self.headers.get("Authorization", "").removeprefix("Bearer "), body)
-        is_page = isinstance(reply.body, str)
-        data = (reply.body if is_page else json.dumps(reply.body)).encode()
-        headers = {"Content-Type": "text/html" if is_page else "application/json", "Content-Length": len(data)}
-        try:
-            self.send_response(reply.status)
-            for name, value in (headers | reply.headers).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(data)
-        except ConnectionError:
-            pass  # the client has stopped waiting
-
-    def log_message(self, *_):
-        pass

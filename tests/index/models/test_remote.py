@@ -13,7 +13,9 @@ def server():
         yield running
 
 
-def test_vectors_come_back_in_order_across_batches_and_with_their_prompts(server):
+@pytest.mark.parametrize("most_texts", [32, 10], ids=["TEI", "DashScope"])
+def test_vectors_come_back_in_order_across_batches_and_with_their_prompts(server, most_texts):
+    server.most_texts = most_texts
     embedder = load_embedder(server.choice(query_prompt="query: ", passage_prompt="passage: "))
     texts = [f"form {number}" for number in range(70)]
     expected = unit_length(np.array([server.vector(f"passage: {text}") for text in texts]))
@@ -24,6 +26,7 @@ def test_vectors_come_back_in_order_across_batches_and_with_their_prompts(server
 
 @pytest.mark.parametrize("path", ["/rerank", "/v1/rerank"], ids=["TEI", "vLLM, Cohere and Jina"])
 def test_each_pair_gets_its_own_score_in_both_dialects(server, path):
+    server.most_texts = 10
     reranker = load_reranker(server.choice(reranker_url=server.url + path))
     pairs = [("hotel cap", "No dogs.")] * 70
     pairs[41], pairs[3] = ("hotel cap", "The hotel cap is 150."), ("dogs", "No dogs.")
