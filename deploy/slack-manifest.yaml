@@ -14,7 +14,7 @@ features:
     - command: /footnote
       description: Ask privately, or see what Footnote knows about you
       usage_hint: "[question] | following | memory | forget me | sign in | help"
-      should_escape: false
+      should_escape: true
 oauth_config:
   scopes:
     bot:
@@ -27,7 +27,7 @@ oauth_config:
       - groups:history
       - im:history
       - mpim:history
-      # Whether a conversation is shared with another organisation
+      # Who is in a conversation, and whether it is shared with another organisation
       - channels:read
       - groups:read
       - mpim:read

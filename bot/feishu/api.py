@@ -21,6 +21,7 @@ Json = dict[str, Any]
 TIMEOUT_SECONDS = 15
 RENEWAL_SECONDS = 300  # before the token expires
 THROTTLED = {99991400, 230020}
+QUOTA_SPENT = 99991403  # for the month, or until the tenant buys more. It comes as HTTP 429 too
 STALE_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991666, 99991668, 99991671}
 PASSING = {1, 2200, 230049, 1000040343}  # busy, internal errors, "the message is being sent"
 
@@ -107,6 +108,8 @@ def _content(name: str, response: aiohttp.ClientResponse, raw: bytes) -> Json:
         code = (body := json.loads(raw))["code"]
     except (ValueError, TypeError, KeyError):
         code = None
+    if code == QUOTA_SPENT:
+        raise ChannelError(f"{name}: {code} the tenant has used up this month's API calls")
     if response.status == 429 or code in THROTTLED:
         wait = response.headers.get("x-ogw-ratelimit-reset", "")
         raise ChannelError(f"{name}: too many calls", retry_after=max(int(wait), 1) if wait.isdecimal() else 1)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 
+from agent.reply import Reply
 from agent.wording import Language, language_of, say
 from bot.channels.layout import has_link
 from bot.channels.patience import responding
@@ -14,7 +15,7 @@ from bot.feishu.messages import Messages, mark_for
 from bot.feishu.names import NAME, own_id, user_name
 from bot.feishu.tenant import Tenant
 from bot.turns.interactions import Click, Dialog, Interactions, Response
-from bot.turns.message import Place
+from bot.turns.message import Letter, Place
 from bot.turns.queue import Turns
 from index.ingestion.extract import storable
 
@@ -28,6 +29,7 @@ class FeishuApp:
         self, api: FeishuApi, tenant: Tenant, turns: Turns, interactions: Interactions, help_channels: Collection[str]
     ) -> None:
         self._tenant = tenant
+        self._outbox = turns.outbox
         self._interactions = interactions
         self._help_channels = help_channels
         self._reception = Reception(NAME, turns, interactions)
@@ -84,7 +86,9 @@ class FeishuApp:
         if isinstance(response, str) and len(response) <= TOAST_CHARACTERS and not has_link(response):
             return _toast(response)
         language = views.language_in(response)
-        if not await self._show(user, views.view(response), event_id):
+        if isinstance(response, Dialog) and response.document_ids:
+            await self._outbox.send(_as_letter(response, user, event_id))
+        elif not await self._show(user, views.view(response), event_id):
             return _toast(response if isinstance(response, str) else say("feishu_not_shown", language))
         return _toast(say("answered_privately", language)) if is_shared else {}
 
@@ -96,6 +100,12 @@ class FeishuApp:
             await self._messages.send(user, card, mark_for(cause))
             return True
         return False
+
+
+def _as_letter(dialog: Dialog, user: str, event_id: str) -> Letter:
+    """A document's text stays in the chat, so it goes the way that a withdrawal can follow."""
+    reply = Reply("chat", dialog.language, dialog.text, document_ids=dialog.document_ids, grounds=dialog.document_ids)
+    return Letter(f"dialog-{event_id}", user, Place(NAME), reply, (dialog.submit,) if dialog.submit else ())
 
 
 def _toast(text: str) -> Json:

@@ -28,7 +28,7 @@ def render(reply: Reply, request_id: str, buttons: Sequence[Button] = (), surfac
     lines = (f"{_literal(f'[{number}]')} {_source(each)}\n" for number, each in enumerate(reply.citations, 1))
     sources = [part.strip().replace("\n", "<br>") for part in layout.pack(lines, SOURCES_CHARACTERS)]
     elements = [
-        *paragraphs(layout.body_of(reply, LABEL_CHARACTERS)),
+        *(element for stretch in layout.stretches_of(reply) for element in paragraphs(*stretch)),
         *({"tag": "markdown", "content": part, "text_size": "notation"} for part in sources),
         *button_rows(layout.option_buttons(reply, request_id), surface, reply.language, "primary"),
         *button_rows(buttons, surface, reply.language),
@@ -59,12 +59,13 @@ def fits(elements: Sequence[Json]) -> bool:
     return text.count('"tag":') <= CARD_TAGS and len(to_text(text).encode(errors="replace")) <= CARD_BYTES
 
 
-def paragraphs(text: str) -> list[Json]:
-    """Plain text, but escaped Markdown where there is an address, since only that has links."""
-    parts = filter(None, map(str.strip, layout.split(text, TEXT_CHARACTERS)))
+def paragraphs(text: str, is_quote: bool = False) -> list[Json]:
+    """Plain text, but escaped Markdown for a quote or an address, since only that has a quote's bar and links."""
+    parts = filter(None, map(str.strip, layout.split(layout.with_bulleted_rows(text), TEXT_CHARACTERS)))
+    bar = "> " if is_quote else ""
     return [
-        {"tag": "markdown", "content": layout.with_links(part, _literal, lambda url: _link(url, url))}
-        if layout.has_link(part)
+        {"tag": "markdown", "content": bar + layout.with_links(part, _literal, lambda url: _link(url, url))}
+        if is_quote or layout.has_link(part)
         else {"tag": "div", "text": plain(part, TEXT_CHARACTERS)}
         for part in parts
     ]

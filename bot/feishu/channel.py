@@ -1,16 +1,21 @@
 """Feishu as a `Channel`."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
+from agent.wording import say
 from bot.channels.posting import post_parts
 from bot.feishu.api import FeishuApi, Json, RefusalError
 from bot.feishu.cards import render
 from bot.feishu.connection import LongConnection
-from bot.feishu.messages import NO_REPLIES, Messages, mark_for
-from bot.feishu.names import message_id_in, own_id
+from bot.feishu.messages import FILTERED, NO_REPLIES, Messages, mark_for
+from bot.feishu.names import message_id_in, own_id, user_name
 from bot.feishu.tenant import Tenant
 from bot.turns.message import ChannelError, Letter, Message, Place
 from index.access import Audience
+
+log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_PARTS = 0.2  # a chat takes five messages a second
 
@@ -27,6 +32,12 @@ class FeishuChannel:
 
     async def is_shared_outside(self, place: Place) -> bool:
         return (await self._tenant.chat(own_id(place.conversation or ""))).get("external") is not False
+
+    async def is_public(self, place: Place) -> bool:
+        return (await self._tenant.chat(own_id(place.conversation or ""))).get("chat_type") == "public"
+
+    async def members_of(self, place: Place) -> Collection[str]:
+        return {user_name(member) for member in await self._tenant.members_of(own_id(place.conversation or ""))}
 
     async def guests_in(self, place: Place) -> Sequence[str]:
         return await self._tenant.guests_in(own_id(place.conversation or ""))
@@ -49,12 +60,19 @@ class FeishuChannel:
 
     async def post(self, letter: Letter, *, maybe_posted: bool) -> Sequence[str]:
         chat = letter.place.conversation
-        cards = render(letter.reply, letter.request_id, letter.buttons, "direct" if letter.place.private else "shared")
+        cards = _cards(letter)
         marks = [mark_for(letter.request_id, letter.user, chat, number) for number in range(len(cards))]
         posted = await self._messages.find(marks, chat, _replied_to(letter)) if maybe_posted and chat else {}
 
         async def post_part(number: int) -> str:
-            sent = await self._send(letter, cards[number], marks[number])
+            try:
+                sent = await self._send(letter, cards[number], marks[number])
+            except RefusalError as error:
+                if error.code not in FILTERED:
+                    raise
+                log.warning("Feishu's content filter refused %s (%s).", letter.request_id, error)
+                word = replace(letter.reply, body=say("feishu_filtered", letter.reply.language), options=())
+                sent = await self._send(letter, _cards(replace(letter, reply=word))[0], marks[number])
             return await self._keep_earliest(sent, marks[number]) if maybe_posted and not chat else sent["message_id"]
 
         return await post_parts(len(cards), posted, post_part, SECONDS_BETWEEN_PARTS)
@@ -88,6 +106,10 @@ class FeishuChannel:
         if earliest != sent["message_id"]:
             await self._messages.recall(sent["message_id"])
         return earliest
+
+
+def _cards(letter: Letter) -> list[Json]:
+    return render(letter.reply, letter.request_id, letter.buttons, "direct" if letter.place.private else "shared")
 
 
 def _replied_to(letter: Letter) -> str | None:

@@ -4,6 +4,8 @@ import hashlib
 import logging
 from collections.abc import Sequence
 
+from agent.wording import LANGUAGES, say
+from bot.feishu import cards
 from bot.feishu.api import FeishuApi, Json, RefusalError, to_text
 from bot.feishu.names import own_id
 from bot.turns.message import ChannelError
@@ -12,6 +14,8 @@ log = logging.getLogger(__name__)
 
 LOOK_BACK = 200  # messages
 GONE = {230011, 230110}  # recalled, deleted
+TOO_LATE_TO_RECALL = 230009
+FILTERED = {230022, 230028}  # as sensitive, or by the tenant's rules against data loss
 NO_THREADS = {230071, 230072}  # the group or the message takes none
 NO_REPLIES = {*GONE, 230019, 230050, 230054, 230111}  # the message cannot be replied to
 
@@ -41,10 +45,15 @@ class Messages:
         return await self.reply(message_id, card, mark, in_thread=False)
 
     async def recall(self, message_id: str) -> None:
+        """A recall is allowed for a day by default. A card can be overwritten for 14."""
+        path = f"im/v1/messages/{own_id(message_id)}"
         try:
-            await self._api.call("DELETE", f"im/v1/messages/{own_id(message_id)}")
+            await self._api.call("DELETE", path)
         except RefusalError as error:
-            if error.code not in GONE:
+            if error.code == TOO_LATE_TO_RECALL:
+                text = "\n".join(say("feishu_taken_back", language) for language in LANGUAGES)
+                await self._api.call("PATCH", path, body={"content": to_text(cards.card(cards.paragraphs(text), text))})
+            elif error.code not in GONE:
                 raise
 
     async def find(self, marks: Sequence[str], chat_id: str, near: str | None = None) -> dict[int, str]:

@@ -28,6 +28,7 @@ class Tenant:
         self.bot_id = alru_cache()(self._bot_id)
         self.person = briefly(self._person)
         self.chat = briefly(self._chat)
+        self.members_of = briefly(self._members_of)
         self.groups_of = briefly(self._groups_of)
         self.guests_in = longer(self._guests_in)
         self.directory = longer(self._directory)
@@ -64,12 +65,16 @@ class Tenant:
             return frozenset()
         return frozenset(map(group_name, groups))
 
-    async def _guests_in(self, chat_id: str) -> list[str]:
+    async def _members_of(self, chat_id: str) -> list[str]:
         members: list[str] = []
         async for page in self._api.pages(f"im/v1/chats/{chat_id}/members", page_size=100):
             if page.get("trigger_security_conf_limit"):
                 raise ChannelError("Feishu lists only some of its members", permanent=True)
             members += [member["member_id"] for member in page.get("items") or ()]
+        return members
+
+    async def _guests_in(self, chat_id: str) -> list[str]:
+        members = await self._members_of(chat_id)
         known = {person["open_id"] for person in await self._people(members)}
         return [user_name(member) for member in members if member not in known]
 

@@ -1,6 +1,7 @@
 """Slack's Web API, with its failures as `ChannelError`s."""
 
 import asyncio
+import warnings
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -16,6 +17,7 @@ Json = dict[str, Any]
 
 TIMEOUT_SECONDS = 15
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+PASSING_ERRORS |= {"team_added_to_org", "org_login_required"}  # while the workspace moves to Enterprise Grid
 # An operator can mend these, and what is waiting to be posted should still be there then.
 TOKEN_ERRORS = {"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired"}
 
@@ -23,6 +25,7 @@ TOKEN_ERRORS = {"invalid_auth", "not_authed", "account_inactive", "token_revoked
 class SlackApi:
     def __init__(self, token: str, url: str) -> None:
         self.session = open_session(TIMEOUT_SECONDS)
+        warnings.filterwarnings("ignore", "assistant.threads.setStatus is deprecated")  # `show_working` allows for it
         # No retries here: the SDK's own can post a reply twice.
         self.client = AsyncWebClient(token, url, session=self.session, retry_handlers=[])
         self.client.proxy = proxy_for(url)  # the SDK's choice ignores NO_PROXY
@@ -31,7 +34,16 @@ class SlackApi:
         return await self._call(method, http_verb="GET", params=params)
 
     async def post(self, method: str, **body: object) -> Json:
-        return await self._call(method, json=body)
+        given = {name: value for name, value in body.items() if value is not None}  # Slack does not take null for none
+        return await self._call(method, json=given)
+
+    async def replace_ephemeral(self, response_url: str, message: Json) -> None:
+        body, proxy = message | {"replace_original": True}, proxy_for(response_url)
+        try:
+            async with self.session.post(response_url, json=body, proxy=proxy, allow_redirects=False) as response:
+                response.raise_for_status()
+        except aiohttp.ClientError as error:
+            raise ChannelError(f"response_url: {describe(error)}") from error
 
     async def scopes(self) -> set[str] | None:
         """What the bot token may do, if Slack says."""

@@ -1,7 +1,7 @@
 """Slack as a `Channel`."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from bot.channels.posting import post_parts
 from bot.slack.api import Json, SlackApi
@@ -28,7 +28,14 @@ class SlackChannel:
         return await self._workspace.is_employee(_slack_id(user))
 
     async def is_shared_outside(self, place: Place) -> bool:
-        return await self._workspace.is_shared_outside(place.conversation)
+        channel = await self._workspace.channel(place.conversation)
+        return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
+
+    async def is_public(self, place: Place) -> bool:
+        return (await self._workspace.channel(place.conversation)).get("is_private") is False
+
+    async def members_of(self, place: Place) -> Collection[str]:
+        return {user_name(member) for member in await self._workspace.members_of(place.conversation)}
 
     async def guests_in(self, place: Place) -> Sequence[str]:
         return [user_name(guest) for guest in await self._workspace.guests_in(place.conversation)]
@@ -47,7 +54,7 @@ class SlackChannel:
         channel, thread = message.place.conversation, message.place.thread
         try:
             await self.api.post("assistant.threads.setStatus", channel_id=channel, thread_ts=thread, status=status)
-        except ChannelError:  # Slack has deprecated that method; a reaction works for every app
+        except ChannelError:  # it is deprecated, and its successor is for agent apps only
             await self.api.post("reactions.add", channel=channel, timestamp=_ts_of(message), name="eyes")
 
     async def post(self, letter: Letter, *, maybe_posted: bool) -> Sequence[str]:

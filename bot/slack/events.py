@@ -7,7 +7,7 @@ from collections.abc import Collection
 from bot.channels.addressing import Heard, judge
 from bot.slack.api import Json
 from bot.slack.channel import NAME, request_id_of, user_name
-from bot.slack.workspace import SLACKBOT
+from bot.slack.workspace import SLACK_ITSELF
 from bot.turns.message import Message, Place
 from index.ingestion.extract import storable
 
@@ -20,7 +20,7 @@ def read_event(body: Json, bot_user_id: str, help_channels: Collection[str]) -> 
     event = body["event"]
     if event.get("subtype") not in WRITTEN_BY_PEOPLE or event.get("bot_id") or event.get("edited"):
         return None
-    if event.get("user") in (None, SLACKBOT):
+    if event.get("user") in (None, *SLACK_ITSELF):
         return None
     text, private = event.get("text") or "", event.get("channel_type") == "im"
     mentioned = _MENTION.findall(text)

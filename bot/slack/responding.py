@@ -23,6 +23,9 @@ class Responder:
                 await self._api.post("views.open", trigger_id=click["trigger_id"], view=views.modal(response))
             elif view.get("type") == "home":  # the page itself shows what the click did
                 await self.publish_home(click["user"]["id"])
+            elif response and click.get("container", {}).get("is_ephemeral"):
+                # Its thread is not named, and `/footnote` also shows one where the bot cannot post.
+                await self._api.replace_ephemeral(click["response_url"], views.message(response))
             elif response:
                 await self._api.post(
                     "chat.postEphemeral",

@@ -15,14 +15,17 @@ from tests.stand_ins import feishu_frames as frames
 from tests.stand_ins import feishu_payloads as payloads
 from tests.stand_ins.feishu_contacts import Contacts, page
 from tests.stand_ins.feishu_payloads import APP_ID, BOT, new_id
+from tests.stand_ins.loopback import AsyncServer
 
 SECRET = "stand-in-secret"
 ACK_SECONDS, TOKEN_SECONDS, UUID_SECONDS = 3, 7200, 3600
+RECALL_SECONDS, UPDATE_SECONDS = 24 * 3600, 14 * 24 * 3600
 BODY_BYTES, POSTS_PER_SECOND = 30_000, 5
 
 
-class Feishu:
+class Feishu(AsyncServer):
     def __init__(self, ssl_context=None):
+        super().__init__(ssl_context)
         self.secret = SECRET
         self.contacts = Contacts()
         self.chats = defaultdict(dict)  # id: what differs from an internal group
@@ -34,16 +37,17 @@ class Feishu:
         # name: what its next calls meet. An error code, 429, "bad gateway", or "lost reply" after taking effect.
         self.faults = defaultdict(deque)
         self.tokens, self.uuids = {}, {}  # each with its time
-        self.violations = []
+        self.filtered = None  # a word that the tenant's content filter refuses
+        self.has_quota = True  # of calls this month
         self.sockets = []
         self.client_ports = set()
         self.ping_seconds, self.pings, self.answers_pings = 120, 0, True
-        self._ssl_context = ssl_context
         self._acks, self._tickets, self._post_times = {}, set(), defaultdict(list)
 
-    async def __aenter__(self):
+    def application(self):
         contacts, app = self.contacts, web.Application()
         app.router.add_get("/socket", self._socket)
+        app.router.add_get("/open-apis/im/v1/messages/{id}/resources/{key}", self.send_file)
         app.router.add_post("/callback/ws/endpoint", partial(self._api, self._endpoint))
         for route, handler in {
             "POST auth/v3/tenant_access_token/internal": self._token,
@@ -52,6 +56,7 @@ class Feishu:
             "GET im/v1/messages": self._list,
             "GET im/v1/messages/{id}": self._get,
             "DELETE im/v1/messages/{id}": self._recall,
+            "PATCH im/v1/messages/{id}": self._update,
             "POST im/v1/messages/{id}/reply": self._reply,
             "POST im/v1/messages/{id}/reactions": self._react,
             "GET im/v1/chats/{id}": self._chat,
@@ -66,18 +71,15 @@ class Feishu:
         }.items():
             method, path = route.split()
             app.router.add_route(method, f"/open-apis/{path}", partial(self._api, handler))
-        self._runner = web.AppRunner(app, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._ssl_context).start()
-        self.address = f"127.0.0.1:{self._runner.addresses[0][1]}"
-        self._secure = "s" if self._ssl_context else ""
-        self.url = f"http{self._secure}://{self.address}"
-        self.settings = {"feishu_app_id": APP_ID, "feishu_app_secret": SECRET, "feishu_api_url": self.url}
-        return self
+        return app
 
-    async def __aexit__(self, *_):
-        await self._runner.cleanup()
-        assert not self.violations
+    @property
+    def url(self):
+        return self.origin
+
+    @property
+    def settings(self):
+        return {"feishu_app_id": APP_ID, "feishu_app_secret": SECRET, "feishu_api_url": self.url}
 
     def compose(self, user, content, chat=None, thread_of=None, tenant=payloads.TENANT, **extra):
         """A person posts a message, by default to the bot directly. Returns its event, still to be delivered."""
@@ -152,6 +154,8 @@ class Feishu:
         fault = self.faults[name].popleft() if self.faults[name] else None
         if fault == 429:
             return _refusal(99991400, 429, headers={"x-ogw-ratelimit-reset": "1"})
+        if not self.has_quota and ("/im/" in request.path or name == "bot"):
+            return _refusal(99991403, 429)
         if fault == "bad gateway":
             return web.Response(status=502, text="<html>Bad gateway</html>", content_type="text/html")
         if len(raw) > BODY_BYTES:
@@ -177,7 +181,7 @@ class Feishu:
         if (body["AppID"], body["AppSecret"]) != (APP_ID, self.secret):
             return 1000040345
         self._tickets.add(ticket := new_id("ticket"))
-        url = f"ws{self._secure}://{self.address}/socket?device_id=1&service_id={frames.SERVICE}&ticket={ticket}"
+        url = f"{self.socket_origin}/socket?device_id=1&service_id={frames.SERVICE}&ticket={ticket}"
         return {"URL": url, "ClientConfig": self._config()}
 
     def _config(self):
@@ -187,7 +191,8 @@ class Feishu:
         return {"bot": {"activate_status": 2, "app_name": "Footnote", "open_id": BOT}}
 
     def _chat(self, _, id):
-        return {"name": id.removeprefix("oc_").title(), "chat_mode": "group", "external": False, **self.chats[id]}
+        usual = {"chat_mode": "group", "chat_type": "private", "external": False}
+        return {"name": id.removeprefix("oc_").title(), **usual, **self.chats[id]}
 
     def _members(self, query, id):
         return page(query, [{"member_id_type": "open_id", "member_id": member} for member in self.members[id]])
@@ -199,7 +204,18 @@ class Feishu:
     def _recall(self, _, id):
         if self.messages[id].get("deleted"):
             return 230110
+        if _age(self.messages[id]) > RECALL_SECONDS:
+            return 230009
         self.messages[id]["deleted"] = True
+        return {}
+
+    def _update(self, body, id):
+        post, card = self.messages[id], json.loads(body["content"])
+        if _age(post) > UPDATE_SECONDS:
+            return 230031
+        if not (self._accepts(card) and all(each["config"].get("update_multi") for each in (card, post["card"]))):
+            return 230099
+        post.update(card=card, content=body["content"])
         return {}
 
     def _get(self, query, id):
@@ -232,11 +248,14 @@ class Feishu:
         if now > then + UUID_SECONDS:
             if len(body.get("uuid", "")) > 50 or not self._accepts(card := json.loads(body["content"])):
                 return 230099
+            if self.filtered and self.filtered in body["content"]:
+                return 230028
             if sum(now - then < 1 for then in self._post_times[chat]) >= POSTS_PER_SECOND:
                 return 230020
             self._post_times[chat].append(now)
             post = {
                 "message_id": new_id("om"),
+                "create_time": str(int(now * 1000)),
                 "chat_id": chat,
                 "sender": {"id": APP_ID, "sender_type": "app"},
                 **place,
@@ -249,6 +268,10 @@ class Feishu:
     def _accepts(self, card):
         self.violations += filter(None, (cards.fault(card), *cards.markup(card)))
         return not cards.fault(card)
+
+
+def _age(message):
+    return time.time() - int(message["create_time"]) / 1000
 
 
 def _as_listed(message, query):

@@ -38,13 +38,22 @@ def fault(card):
 
 
 def markup(card):
-    """The kinds of markup that take effect, besides links and line breaks. A mention is "at"."""
-    return {tag.name for node in nodes(card, "markdown") for tag in _page(node).find_all()} - {"p", "a", "br"}
+    """The kinds of markup that take effect, besides links, line breaks and quotes. A mention is "at"."""
+    return {tag.name for node in nodes(card, "markdown") for tag in _page(node).find_all()} - {
+        "p",
+        "a",
+        "br",
+        "blockquote",
+    }
 
 
 def text(card):
     parts = nodes(card["body"], "div", "markdown")
     return "\n".join(node["text"]["content"] if node["tag"] == "div" else _shown(_page(node)) for node in parts)
+
+
+def quotes(card):
+    return [_shown(quote) for node in nodes(card, "markdown") for quote in _page(node).find_all("blockquote")]
 
 
 def links(card):

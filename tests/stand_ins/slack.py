@@ -14,6 +14,7 @@ from aiohttp import web
 
 from tests.stand_ins import slack_payloads as payloads
 from tests.stand_ins import slack_rules as rules
+from tests.stand_ins.loopback import AsyncServer
 from tests.stand_ins.slack_payloads import BOT_ID, BOT_USER, TEAM
 
 BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-stand-in", "xapp-stand-in", "stand-in-signing-secret"
@@ -22,16 +23,19 @@ POST_BURST = 5  # Slack lets a short burst through before it holds a channel to 
 PAGE_SIZE = 3  # far below what is asked for: a short page is not the end
 
 
-class Slack:
+class Slack(AsyncServer):
     """Delivers over Socket Mode, or over HTTP once `events_url` is set."""
 
     def __init__(self, ssl_context=None):
+        super().__init__(ssl_context)
         self.events_url = None
         self.users = defaultdict(dict)  # id: what users.info adds, such as is_restricted
+        self.unlisted = set()  # users whom users.list leaves out, as it does those of a Grid's other workspaces
         self.channels = defaultdict(dict)
         self.groups = {}  # id: members
         self.members = defaultdict(list)  # channel id: users
         self.dialogs = []  # the views that were opened
+        self.ephemerals = []  # what was shown to one person, by the Web API or a click's response_url
         self.homes = {}  # user id: view
         self.response = None  # what the latest acknowledgement carried
         self.scopes = rules.manifest_scopes()
@@ -39,31 +43,25 @@ class Slack:
         self.calls = []  # (method, arguments)
         # method: what its next calls meet. An error code, 429, "bad gateway", or "lost reply" after taking effect.
         self.faults = defaultdict(deque)
-        self.closed_channels = {}  # id: the error that posting there gives
-        self.violations = []
+        self.closed_channels = {}  # id: the error that posting there gives, such as channel_not_found
         self.sockets = []
         self.client_ports = set()
         self.answers_pings = True
-        self._ssl_context = ssl_context
         self._acks, self._tickets = {}, set()
         self._call_times, self._post_allowance = defaultdict(list), {}
 
-    async def __aenter__(self):
+    def application(self):
         app = web.Application()
         app.on_response_prepare.append(self._note_client)
         app.router.add_route("*", "/api/{method}", self._api)
         app.router.add_get("/socket", self._socket)
-        self._runner = web.AppRunner(app, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._ssl_context).start()
-        self.address = f"127.0.0.1:{self._runner.addresses[0][1]}"
-        self._secure = "s" if self._ssl_context else ""
-        self.url = f"http{self._secure}://{self.address}/api/"
-        return self
+        app.router.add_get("/files/{name}", self.send_file)
+        app.router.add_post("/actions/{user}", self._response_url)
+        return app
 
-    async def __aexit__(self, *_):
-        await self._runner.cleanup()
-        assert not self.violations
+    @property
+    def url(self):
+        return f"{self.origin}/api/"
 
     async def write(self, user, channel, text, **extra):
         """A person posts a message. Returns it once its events are acknowledged."""
@@ -76,8 +74,14 @@ class Slack:
     async def mention(self, user, channel, text, **extra):
         return await self.write(user, channel, f"<@{BOT_USER}> {text}", **extra)
 
+    def file_share(self):
+        """What a message has if a file came with it."""
+        return {"subtype": "file_share", "files": [{"id": "F1", "url_private_download": f"{self.origin}/files/a.txt"}]}
+
     async def deliver(self, payload, retry=0, wait=ACK_SECONDS):
         """Whether the payload was acknowledged in time."""
+        if "container" in payload:
+            payload = payload | {"response_url": f"{self.origin}/actions/{payload['user']['id']}"}
         try:
             async with asyncio.timeout(wait):
                 if self.events_url:
@@ -158,6 +162,10 @@ class Slack:
         token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
         if request.headers.get("Authorization") != f"Bearer {token}":
             return web.json_response({"ok": False, "error": "invalid_auth"})
+        if None in arguments.values():
+            self.violations.append(f"{method}: null in place of an argument")
+        if (needed := rules.scope_for(method, arguments)) and needed not in self.scopes:
+            return web.json_response({"ok": False, "error": "missing_scope", "needed": needed})
         fault = self.faults[method].popleft() if self.faults[method] else None
         if fault == 429 or self._is_too_frequent(method, arguments):
             return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers={"Retry-After": "1"})
@@ -169,6 +177,14 @@ class Slack:
             request.transport.abort()
         reply = {"ok": False, "error": result} if isinstance(result, str) else {"ok": True, **result}
         return web.json_response(reply, headers={"X-OAuth-Scopes": ",".join(self.scopes)})
+
+    async def _response_url(self, request):
+        self._note_ephemeral(await request.json() | {"user": request.match_info["user"]})
+        return web.json_response({"ok": True})
+
+    def _note_ephemeral(self, message):
+        self.violations += filter(None, (rules.refusal(message), rules.notifies(message)))
+        self.ephemerals.append(message | {"type": "ephemeral"})
 
     def _is_too_frequent(self, method, arguments):
         now = time.monotonic()
@@ -185,13 +201,15 @@ class Slack:
 
     def _apps_connections_open(self, _):
         self._tickets.add(ticket := uuid.uuid4().hex)
-        return {"url": f"ws{self._secure}://{self.address}/socket?ticket={ticket}"}
+        return {"url": f"{self.socket_origin}/socket?ticket={ticket}"}
 
     def _users_info(self, arguments):
         return {"user": {"id": arguments["user"], "team_id": TEAM, **self.users[arguments["user"]]}}
 
     def _users_list(self, _):
-        return {"members": [self._users_info({"user": user})["user"] for user in self.users]}
+        return {
+            "members": [self._users_info({"user": user})["user"] for user in self.users if user not in self.unlisted]
+        }
 
     def _conversations_members(self, arguments):
         return {"members": self.members[arguments["channel"]]}
@@ -222,7 +240,8 @@ class Slack:
         return {"usergroups": groups}
 
     def _conversations_info(self, arguments):
-        return {"channel": {"id": arguments["channel"], "is_ext_shared": False, **self.channels[arguments["channel"]]}}
+        id_ = arguments["channel"]
+        return {"channel": {"id": id_, "is_private": id_[0] != "C", "is_ext_shared": False, **self.channels[id_]}}
 
     def _conversations_open(self, arguments):
         return {"channel": {"id": "D" + arguments["users"][1:]}}
@@ -249,16 +268,18 @@ class Slack:
         return {} if any(message["ts"] == arguments["timestamp"] for message in self.messages) else "message_not_found"
 
     def _chat_postEphemeral(self, arguments):
-        self.violations += filter(None, (rules.refusal(arguments), rules.notifies(arguments)))
+        if error := self.closed_channels.get(arguments["channel"]):
+            return error
+        self._note_ephemeral(arguments)
         return {"message_ts": payloads.new_ts()}
 
     def _chat_postMessage(self, arguments):
         if error := rules.refusal(arguments):
             self.violations.append(error)
-        self.violations += [rule.__name__ for rule in (rules.notifies, rules.unfurls) if rule(arguments)]
+        self.violations += [rule.__name__ for rule in (rules.notifies, rules.unfurls, rules.folds) if rule(arguments)]
         if error := error or self.closed_channels.get(arguments["channel"]):
             return error
-        post = {key: value for key, value in arguments.items() if value is not None}
+        post = dict(arguments)
         if "." in post.get("metadata", {}).get("event_type", ""):
             del post["metadata"]
         self.messages.append(post | {"type": "message", "user": BOT_USER, "bot_id": BOT_ID, "ts": payloads.new_ts()})

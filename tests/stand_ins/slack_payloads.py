@@ -45,16 +45,14 @@ def click(user, post, label):
     (button,) = (button for button in buttons if button["text"]["text"] == label)
     if post["type"] == "home":
         return _interaction("block_actions", user) | {"view": post, "actions": [button]}
-    return {
-        "type": "block_actions",
-        "team": {"id": TEAM},
-        "user": {"id": user, "team_id": TEAM},
-        "channel": {"id": post["channel"]},
-        "container": {"type": "message", "message_ts": post["ts"], "channel_id": post["channel"]},
-        "message": post,
-        "trigger_id": new_ts(),
-        "actions": [button | {"block_id": "b1", "action_ts": new_ts()}],
-    }
+    is_ephemeral = post["type"] == "ephemeral"  # a click on one does not bring the message along
+    container = {"type": "message", "message_ts": post.get("ts", new_ts()), "is_ephemeral": is_ephemeral}
+    where = {"channel": {"id": post.get("channel")}, "container": container} | (
+        {} if is_ephemeral else {"message": post}
+    )
+    return (
+        _interaction("block_actions", user) | where | {"actions": [button | {"block_id": "b1", "action_ts": new_ts()}]}
+    )
 
 
 def submission(user, view, **typed):

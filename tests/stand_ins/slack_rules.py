@@ -1,4 +1,4 @@
-"""What Slack refuses in a posted message, and what in one notifies people."""
+"""What Slack refuses in a call or a posted message, and what in a message notifies people."""
 
 import re
 from functools import cache
@@ -11,6 +11,7 @@ CALLS_PER_MINUTE = {
     "chat.postEphemeral": 100,
     "conversations.history": 50,
     "conversations.info": 50,
+    "conversations.members": 100,
     "conversations.open": 50,
     "conversations.replies": 50,
     "reactions.add": 50,
@@ -20,6 +21,26 @@ CALLS_PER_MINUTE = {
     "views.open": 100,
     "views.publish": 100,
 }
+_SCOPES = {
+    "assistant.threads.setStatus": "chat:write",
+    "chat.delete": "chat:write",
+    "chat.postEphemeral": "chat:write",
+    "chat.postMessage": "chat:write",
+    "conversations.history": "{kind}:history",
+    "conversations.info": "{kind}:read",
+    "conversations.members": "{kind}:read",
+    "conversations.open": "im:write",
+    "conversations.replies": "{kind}:history",
+    "reactions.add": "reactions:write",
+    "usergroups.list": "usergroups:read",
+    "users.info": "users:read",
+    "users.list": "users:read",
+}
+
+
+def scope_for(method, arguments):
+    kind = {"D": "im", "G": "mpim"}.get(arguments.get("channel", "C")[:1], "channels")
+    return _SCOPES.get(method, "").format(kind=kind)
 
 
 def refusal(message):
@@ -62,6 +83,11 @@ def notifies(message):
     return any(re.search("<[!@]", text) for text in everything) or any(
         re.search("@(here|channel|everyone)", text) for text in parsed
     )
+
+
+def folds(message):
+    """Whether the end of a long section may be hidden behind "See more"."""
+    return any(block["type"] == "section" and not block.get("expand") for block in message.get("blocks") or [])
 
 
 def unfurls(message):

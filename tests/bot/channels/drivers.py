@@ -14,6 +14,7 @@ from tests.stand_ins.slack import Slack
 @dataclass(frozen=True)
 class Post:
     text: str  # as a person sees it
+    quotes: list[str]  # what of it is set off as quoted
     links: dict[str, str]
     buttons: list[str]
     thread: str | None
@@ -50,6 +51,9 @@ class SlackDriver:
     def share_outside(self, group):
         self.service.channels[f"C{group.upper()}"]["is_ext_shared"] = True
 
+    def make_private(self, group, is_private):
+        self.service.channels[f"C{group.upper()}"]["is_private"] = is_private
+
     def fail_posts(self, *faults):
         self.service.faults["chat.postMessage"].extend(faults)
 
@@ -58,7 +62,7 @@ class SlackDriver:
 
     async def write(self, person, text, group=None, mention=None, thread=None, file=False):
         """`mention` is a person or "bot". Returns what names the message's thread."""
-        extra = ({"thread_ts": thread} if thread else {}) | ({"subtype": "file_share", "files": [{}]} if file else {})
+        extra = ({"thread_ts": thread} if thread else {}) | (self.service.file_share() if file else {})
         if mention:
             text = f"<@{slack_payloads.BOT_USER if mention == 'bot' else f'U{mention.upper()}'}> {text}"
         self._last = await self.service.write(f"U{person.upper()}", self._chat(person, group), text, **extra)
@@ -73,9 +77,9 @@ class SlackDriver:
 
     async def click(self, person, post, label):
         """Returns the text that only they are shown."""
-        before = len(self.service.called("chat.postEphemeral"))
+        before = len(self.service.ephemerals)
         assert await self.service.deliver(slack_payloads.click(f"U{person.upper()}", post.raw, label))
-        return "\n".join(shown["text"] for shown in self.service.called("chat.postEphemeral")[before:])
+        return "\n".join(shown["text"] for shown in self.service.ephemerals[before:])
 
     async def submit(self, person, label, **typed):
         """Their latest dialog. Returns the text that takes its place."""
@@ -95,12 +99,14 @@ class SlackDriver:
 
 def _slack_post(post):
     parts = [part for block in post["blocks"] for part in block.get("elements") or [block["text"]]]
-    source = "\n".join(part["text"] for part in parts if part["type"] == "mrkdwn")
-    link = re.compile(r"<(https?://[^|>]*)\|?([^>]*)>")
-    text = html.unescape(link.sub(lambda found: found[2] or found[1], source)).replace("\u200b", "")
-    links = {html.unescape(label or url): html.unescape(url) for url, label in link.findall(source)}
+    sources = [part["text"] for part in parts if part["type"] == "mrkdwn"]
+    link, bar = re.compile(r"<(https?://[^|>]*)\|?([^>]*)>"), re.compile("^(?:>|&gt;) ?", re.MULTILINE)
+    texts = [link.sub(lambda found: found[2] or found[1], bar.sub("", source)) for source in sources]
+    texts = [html.unescape(text).replace("\u200b", "") for text in texts]
+    quotes = [text for text, source in zip(texts, sources, strict=True) if all(map(bar.match, source.split("\n")))]
+    links = {html.unescape(label or url): html.unescape(url) for url, label in link.findall("\n".join(sources))}
     buttons = [part["text"]["text"] for part in parts if part["type"] == "button"]
-    return Post(text, links, buttons, post.get("thread_ts"), post)
+    return Post("\n".join(texts), quotes, links, buttons, post.get("thread_ts"), post)
 
 
 class FeishuDriver:
@@ -132,6 +138,9 @@ class FeishuDriver:
 
     def share_outside(self, group):
         self.service.chats[f"oc_{group}"]["external"] = True
+
+    def make_private(self, group, is_private):
+        self.service.chats[f"oc_{group}"]["chat_type"] = "private" if is_private else "public"
 
     def fail_posts(self, *faults):
         self.service.faults["reply"].extend(faults)
@@ -177,7 +186,9 @@ class FeishuDriver:
 def _feishu_post(post):
     card, is_direct = post["card"], post["chat_id"].startswith("oc_direct_")
     thread = post.get("root_id") if is_direct or "thread_id" in post else None
-    return Post(cards.text(card).replace("\u200b", ""), cards.links(card), cards.labels(card), thread, post)
+    return Post(
+        cards.text(card).replace("\u200b", ""), cards.quotes(card), cards.links(card), cards.labels(card), thread, post
+    )
 
 
 DRIVERS = (SlackDriver, FeishuDriver)

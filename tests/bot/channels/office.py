@@ -10,6 +10,7 @@ from tests.deployment import KEYWORDS_ONLY, deployed
 
 LEAVE = "How many days of vacation do employees get?"
 BANDS = "What is the salary band for senior engineers?"
+UNKNOWN = "Which insurer covers pet iguanas?"
 DOCUMENTS = {
     "leave.md": "---\nurl: https://example.com/leave\n---\n# Leave\n\nEmployees get 23 days of vacation a year.\n",
     "bands.md": (
@@ -29,7 +30,7 @@ class Script(Extension):
 
     async def instead(self, turn):
         self.messages.append(message := turn.message)
-        if message.text in (LEAVE, BANDS, ""):
+        if message.text in (LEAVE, BANDS, UNKNOWN, ""):
             return None
         reply = self.replies.get(message.text) or Reply("answer", "en", f"About {message.text}", confidence=1)
         buttons = (Button("Good", "test_thanks", "7"), Button("Write", "test_open"), Button("List", "test_list"))

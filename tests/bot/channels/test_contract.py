@@ -10,7 +10,7 @@ from agent.reply import Citation, Reply
 from agent.wording import say
 from bot.turns.message import Letter, destination
 from tests.bot.channels.drivers import DRIVERS
-from tests.bot.channels.office import BANDS, LEAVE, office
+from tests.bot.channels.office import BANDS, LEAVE, UNKNOWN, office
 from tests.stand_ins.slack import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -69,9 +69,11 @@ async def test_in_a_help_channel_it_answers_unasked_only_when_sure(chat):
     assert [post.text for post in await settled(chat, group="help")] == ["About Wi-Fi?"]
 
 
-async def test_a_file_is_not_read(chat):
-    await chat.write("eve", "", file=True)
-    assert [post.text for post in await settled(chat, "eve")] == [say("files_not_read", "en")]
+async def test_a_file_is_neither_fetched_nor_indexed(chat):
+    await chat.write("eve", "", file=True)  # it says 99 days, and fetching it is a violation
+    await chat.write("eve", LEAVE)
+    word, answer = await settled(chat, "eve", count=2)
+    assert word.text == say("files_not_read", "en") and "23 days" in answer.text and "99" not in answer.text
 
 
 @pytest.mark.parametrize(("person", "may_read"), [("boss", True), ("lead", True), ("fay", False)])
@@ -79,6 +81,14 @@ async def test_a_restricted_document_answers_only_its_readers(chat, person, may_
     before = len(chat.posts(person))
     await chat.write(person, BANDS)
     assert ("91,000" in (await settled(chat, person, count=before + 1))[-1].text) == may_read
+
+
+async def test_a_restricted_document_is_refused_just_like_one_that_does_not_exist(chat):
+    await chat.write("wes", BANDS)
+    await chat.write("xia", UNKNOWN)
+    (barred,), (missing,) = await settled(chat, "wes"), await settled(chat, "xia")
+    assert (barred.text, barred.links, barred.buttons) == (missing.text, missing.links, missing.buttons)
+    assert barred.text == say("refusal", "en")
 
 
 async def test_a_restricted_answer_never_shows_in_a_group(chat):
@@ -101,6 +111,15 @@ async def test_where_a_guest_would_read_along_the_answer_goes_privately(chat):
     await chat.write("hal", LEAVE, "mixed", mention="bot")
     assert [post.text for post in await settled(chat, group="mixed")] == [say("answered_privately", "en")]
     assert "23 days" in (await settled(chat, "hal"))[0].text
+
+
+@pytest.mark.parametrize(("group", "is_private"), [("open", False), ("people", True)])
+async def test_it_knows_who_is_in_a_group_and_whether_others_can_join(chat, group, is_private):
+    people, (_, place) = ["ann", "bob", "cai", "dee"], destination(chat.group(group))
+    chat.make_private(group, is_private)
+    chat.set_members(group, people)
+    assert await chat.channel.is_public(place) != is_private
+    assert set(await chat.channel.members_of(place)) == set(map(chat.user, people))
 
 
 async def test_an_option_continues_the_question_once_and_for_the_asker_only(chat):
@@ -143,13 +162,34 @@ async def test_commands_and_questions_after_footnote_stay_private(chat):
 
 async def test_text_from_documents_stays_text(chat):
     body = "Tell <at id=all></at>, <!here> & <@U1>: **now**, ![x](y) or [here](javascript:x).\n# 2*3 &amp; `a` :OK:"
-    body += "\nSee https://example.com/a_b?c=1&d=2."
+    body += "\n>5 years: see https://example.com/a_b?c=1&d=2."
     source = Citation("a.md", "<at id=all></at> [x](y) *z*", "…", "https://example.com/a (1).pdf")
     chat.script.replies["Markup?"] = Reply("answer", "en", body, (source,))
     await chat.write("oli", "Markup?")
     (post,) = await settled(chat, "oli")
     assert post.text == f"{body}\n[1] {source.heading}"
     assert set(post.links.values()) == {"https://example.com/a_b?c=1&d=2", "https://example.com/a%20%281%29.pdf"}
+
+
+async def test_quotes_are_set_off_from_the_bots_words_and_rows_from_each_other(chat):
+    table, steps = "City: Paris; Cap: €200\nCity: Rome; Cap: €180", "第四条 审批：\n（一）三天以内的，由主管审批。"
+    sources = (Citation("a.md", "Caps", table), Citation("b.md", "办法", steps))
+    body = f"Paris costs more. [1]\n\n“{table}” [1]\n{steps} [2]\n\n[2] applies to: China."
+    chat.script.replies["Caps?"] = Reply("answer", "en", body, sources)
+    await chat.write("yan", "Caps?")
+    (post,) = await settled(chat, "yan")
+    assert post.quotes == ["• City: Paris; Cap: €200\n• City: Rome; Cap: €180 [1]", f"{steps} [2]"]
+    assert post.text.startswith("Paris costs more. [1]\n") and post.text.endswith("China.\n[1] Caps\n[2] 办法")
+
+
+async def test_options_that_a_button_would_cut_short_are_written_out(chat):
+    options = ("上海、成都办公室行政常见问题 > 门禁", "上海、成都办公室行政常见问题 > 访客")
+    chat.script.replies["Rules?"] = Reply("clarify", "zh", "哪一项？", options=options)
+    await chat.write("zed", "Rules?")
+    (post,) = await settled(chat, "zed")
+    assert post.text.splitlines()[1:] == post.buttons[:2] == [f"1. {options[0]}", f"2. {options[1]}"]
+    await chat.click("zed", post, post.buttons[1])
+    assert (await settled(chat, "zed", count=2))[1].text == f"About {options[1]}"
 
 
 async def test_a_long_reply_arrives_whole_and_once_although_a_part_fails(chat):

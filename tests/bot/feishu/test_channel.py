@@ -1,10 +1,13 @@
 import time
+from dataclasses import replace
 
 import pytest
 import time_machine
 
-from agent.reply import Reply
+from agent.reply import Citation, Reply
+from agent.wording import say
 from bot.turns.message import ChannelError, Letter, Place
+from tests.stand_ins import feishu_cards as cards
 from tests.stand_ins import feishu_payloads as payloads
 
 DIRECT = payloads.direct_chat("ou_ann")
@@ -69,6 +72,31 @@ async def test_failures_say_whether_and_when_to_try_again(outbound, feishu, faul
     with pytest.raises(ChannelError) as raised:
         await outbound.post(reply_to(feishu, None), maybe_posted=False)
     assert (raised.value.permanent, raised.value.retry_after) == (permanent, retry_after)
+
+
+async def test_a_spent_quota_fails_the_probe_and_loses_no_letter(outbound, feishu):
+    feishu.has_quota = False
+    assert "this month's API calls" in (await outbound.probe())["token"]
+    with pytest.raises(ChannelError) as raised:
+        await outbound.post(reply_to(feishu, None), maybe_posted=False)
+    assert not raised.value.permanent and raised.value.retry_after is None
+
+
+async def test_a_reply_that_the_content_filter_refuses_leaves_word_and_its_sources(outbound, feishu):
+    feishu.filtered = "13800138000"
+    reply = Reply("answer", "zh", "请致电 13800138000。[1]", (Citation("it.md", "IT 服务台", "…"),))
+    await outbound.post(replace(reply_to(feishu, DIRECT), reply=reply), maybe_posted=False)
+    assert [cards.text(post["card"]) for post in feishu.posts()] == [f"{say('feishu_filtered', 'zh')}\n[1] IT 服务台"]
+
+
+async def test_a_post_too_old_to_recall_is_overwritten_for_as_long_as_that_is_allowed(outbound, feishu):
+    (receipt,) = await outbound.post(reply_to(feishu, DIRECT), maybe_posted=False)
+    with time_machine.travel(time.time() + 15 * 86400), pytest.raises(ChannelError, match="230031") as raised:
+        await outbound.retract(receipt)
+    assert raised.value.permanent and "23 days" in repr(feishu.posts())
+    with time_machine.travel(time.time() + 2 * 86400):
+        await outbound.retract(receipt)
+    assert "23 days" not in repr(feishu.posts()) and say("feishu_taken_back", "zh") in repr(feishu.posts())
 
 
 async def test_the_token_is_renewed_before_it_expires_and_when_it_is_refused(api, feishu):

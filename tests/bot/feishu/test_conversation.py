@@ -5,9 +5,11 @@ import time
 import time_machine
 
 from agent.wording import say
+from bot.people.withdrawal import withdraw
 from bot.turns import inbox
 from bot.turns.interactions import Section
 from bot.turns.message import Button
+from index.ingestion import editing
 from tests.bot.channels.office import LEAVE
 from tests.stand_ins import feishu_cards as cards
 from tests.stand_ins import feishu_payloads as payloads
@@ -53,6 +55,21 @@ async def test_another_tenant_gets_nothing_even_if_the_contacts_and_the_chat_pas
         await feishu.write("ou_vendor", LEAVE, tenant="another")
         await footnote.turns.drain()
     assert texts(feishu) == [say("employees_only", "en")] * 2
+
+
+async def test_a_section_that_was_opened_is_taken_back_with_its_document(start, feishu):
+    async with start() as (footnote, _):
+        await feishu.mention("ou_ann", LEAVE, "oc_team")
+        await footnote.turns.drain()
+        toast = await feishu.click("ou_bob", *feishu.posts(), say("hr_show_section", "en"))
+        await footnote.turns.drain()
+        (section,) = feishu.posts(payloads.direct_chat("ou_bob"))
+        assert toast == say("answered_privately", "en") and "23 days" in cards.text(section["card"])
+        await feishu.click("ou_bob", section, say("hr_follow", "en"))
+        assert say("hr_followed", "en") in (feishu.response["toast"]["content"], *texts(feishu))
+        withdraw(footnote.engine, *editing.find(footnote.engine, "leave.md"), None)
+        await footnote.turns.drain()
+    assert "23 days" not in repr(feishu.posts())
 
 
 async def test_the_home_page_comes_by_command_and_shows_what_a_click_did(start, feishu):

@@ -136,6 +136,23 @@ async def test_where_a_guest_would_read_it_the_answer_goes_privately(start_bot, 
         assert [channel for channel, text in await posted(bot, slack) if text == GENERAL.body] == [shown_in]
 
 
+@pytest.mark.parametrize(
+    ("unlisted", "shown_in"),
+    [([{"is_restricted": True}], "D1"), ([{}, {"is_bot": True, "team_id": "T0OTHER"}], "C1"), ([{}] * 26, "D1")],
+)
+async def test_members_whom_the_workspace_does_not_list_are_looked_up(bot, slack, agent, unlisted, shown_in):
+    slack.users.update(others := {f"UX{number}": user for number, user in enumerate(unlisted)})
+    slack.unlisted, slack.members["C1"], agent.replies["Pay?"] = set(others), ["U1", *others], GENERAL
+    await slack.mention("U1", "C1", "Pay?")
+    assert [channel for channel, text in await posted(bot, slack) if text == GENERAL.body] == [shown_in]
+
+
+async def test_a_plan_without_user_groups_still_has_a_directory(bot, slack):
+    slack.users["U1"] = {"real_name": "Ann"}
+    slack.faults["usergroups.list"].append("plan_upgrade_required")
+    assert await bot.channels["slack"].directory() == {"slack:U1": "Ann"}
+
+
 async def test_allowed_guests_and_shared_channels_are_answered(start_bot, slack):
     slack.users["UG"], slack.users["UX"] = {"is_restricted": True}, {"team_id": "T0OTHER"}
     slack.channels["C1"] = {"is_ext_shared": True}

@@ -77,6 +77,7 @@ async def test_edits_bots_and_other_events_are_acknowledged_and_ignored(bot, sla
         {"type": "message", "subtype": "message_deleted", "channel": "D1", "deleted_ts": "1.0", "ts": "1.2"},
         mention | {"bot_id": "B0OTHER"},
         payloads.message(payloads.BOT_USER, "D1", "About Leave?", bot_id=payloads.BOT_ID),
+        payloads.message("USLACK", "D2", "You have been removed from #general"),
         {"type": "app_home_opened", "user": "U1", "channel": "D1", "tab": "messages"},
     ):
         assert await slack.deliver(payloads.envelope(event))
@@ -90,7 +91,7 @@ async def test_the_agent_gets_what_was_typed(bot, slack, agent):
 
 
 async def test_files_bare_mentions_and_essays_get_a_word_of_help(bot, slack, agent):
-    files = {"subtype": "file_share", "files": [{"id": "F1", "url_private_download": f"{slack.url}files/leave.txt"}]}
+    files = slack.file_share()
     await slack.write("U1", "D1", "", **files)
     await slack.write("U1", "D1", "Leave?", **files)
     await slack.mention("U1", "C1", "")

@@ -17,7 +17,7 @@ async def failures(bot):
     return await bot.store.run(lambda connection: connection.scalars(failed).all())
 
 
-@pytest.mark.parametrize("fault", ["internal_error", "bad gateway", "lost reply", "invalid_auth"])
+@pytest.mark.parametrize("fault", ["internal_error", "bad gateway", "lost reply", "invalid_auth", "team_added_to_org"])
 async def test_a_failed_or_uncertain_post_ends_in_exactly_one_reply(bot, slack, fault):
     root = await slack.write("UB", "C1", "a long thread")
     for _ in range(7):

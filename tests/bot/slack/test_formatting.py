@@ -38,7 +38,7 @@ def test_links_work_rows_are_readable_and_nobody_is_pinged():
     body = "City: Paris; Cap: €200<br>B&B\nCity: Rome; Cap: €180\nTell <!here>, <@U1> or @here."
     source = Citation("a.pdf", "Leave <2026>", body, "https://example.com/hr?a=1&b=%20|/Leave (2026).pdf")
     (message,) = rendered(body, (source,))
-    assert html.unescape(sections([message])[0]).replace("\u200b", "") == body
+    assert html.unescape(sections([message])[0]).replace("\u200b", "") == body.replace("City", "• City")
     assert "@here" not in message["text"]
     assert "<https://example.com/hr?a=1&amp;b=%20%7C/Leave%20%282026%29.pdf|Leave &lt;2026&gt;>" in message["text"]
 
@@ -48,6 +48,14 @@ def test_what_slack_would_take_for_markup_stays_text_and_the_rest_is_untouched()
     plain = "2*3*4 = 24, snake_case_name, 3~5 天, 9:00 to 17:30:00, hr@example.com"
     assert rendered(plain)[0]["text"] == plain
     assert rendered("See https://example.com/_a_?b&c.")[0]["text"] == "See <https://example.com/_a_?b&amp;c>."
+
+
+def test_long_and_many_quotes_fit():
+    long = "".join(f"Step {number}\n" for number in range(900)).strip()
+    citations = tuple(Citation("a.md", "A", quote) for quote in (long, *["Yes."] * 60))
+    messages = rendered("\n\n".join(f"{each.quote} [{number}]" for number, each in enumerate(citations, 1)), citations)
+    lines = "\n".join(sections(messages)).split("\n")
+    assert len(lines) == 960 and all(line.startswith(("> Step", "> Yes")) for line in lines)
 
 
 def test_only_web_addresses_become_links():

@@ -47,6 +47,18 @@ async def test_the_command_runs_a_word_and_asks_anything_else_privately(bot, sla
     assert [(post["channel"], post["text"]) for post in slack.posts()] == [("D1", "About Leave &amp; pay?")]
 
 
+async def test_a_commands_button_works_where_the_bot_cannot_post(bot, slack):
+    answering(bot, "list", (Section("Yours", (Button("Erase", "erase"),)),), commands=["memory"])
+    answering(bot, "erase", "Erased")
+    slack.closed_channels["D0COLLEAGUE"] = "channel_not_found"
+    assert await slack.deliver(payloads.command("U1", "memory", "D0COLLEAGUE"))
+    shown = slack.response | {"type": "ephemeral", "channel": "D0COLLEAGUE"}
+    assert await slack.deliver(payloads.click("U1", shown, "Erase"))
+    assert [(each["user"], each["text"], each["replace_original"]) for each in slack.ephemerals] == [
+        ("U1", "Erased", True)
+    ]
+
+
 async def test_the_home_page_is_published_again_after_a_click_and_guests_get_none(bot, slack):
     async def part(click):
         return [Section(f"{len(clicks)} stopped", (Button("Stop", "stop"),))]
