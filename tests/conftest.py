@@ -2,11 +2,15 @@ from functools import cache
 
 import pytest
 
+from index.ingestion import sighting
+from index.ingestion.extract import extract
+from index.ingestion.reader import Reader
 from index.models import loading
 from index.search import model_start
 from tests.servers import Postgres
 
 _loaded_once = {name: cache(getattr(loading, name)) for name in ("load_embedder", "load_reranker")}
+_exchange_with_worker = Reader._exchange
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -16,6 +20,23 @@ def real_models_loaded_once():
         for name, load in _loaded_once.items():
             patch.setattr(model_start, name, load)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_reading():
+    """The real readers, but in this process, and without waiting a second for each file to settle.
+
+    Workers would cost each library over a second. tests/end_to_end and tests with `worker_processes` use them.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sighting, "SETTLE_SECONDS", 0.005)
+        patch.setattr(Reader, "_exchange", lambda _, name, data, seconds: extract(name, data))
+        yield
+
+
+@pytest.fixture
+def worker_processes(monkeypatch):
+    monkeypatch.setattr(Reader, "_exchange", _exchange_with_worker)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,8 @@ from bot.running import work
 from bot.settings.fields import Settings
 from bot.wiring.core import open_footnote
 from tests.libraries import NO_MODELS, write_files
-from tests.stand_ins.slack import APP_TOKEN, BOT_TOKEN, until
+from tests.stand_ins.slack import APP_TOKEN, BOT_TOKEN
+from tests.waiting import until
 
 KEYWORDS_ONLY = {"embedder": NO_MODELS.embedder, "reranker": NO_MODELS.reranker}
 
@@ -47,4 +48,4 @@ async def indexed(footnote, seconds=120):
             progress = await footnote.library.progress()
             if progress.ready and not progress.indexing and not progress.reading:
                 return await footnote.turns.can_answer.wait()
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.02)

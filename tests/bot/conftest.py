@@ -9,7 +9,7 @@ from bot.slack import channel, socket_mode
 from bot.turns import access, outbox, queue
 from bot.web.server import WebServer
 from tests.bot.scripted import ScriptedAgent, ScriptedLibrary, running_bot
-from tests.end_to_end.service import free_port
+from tests.servers import free_port
 from tests.stand_ins.slack import Slack, until
 
 

@@ -9,7 +9,8 @@ from agent.reply import Citation, Found, Reply
 from bot.web.server import WebServer
 from index.access import Filters
 from tests.bot.scripted import running_bot
-from tests.end_to_end.service import API_TOKEN, free_port
+from tests.end_to_end.service import API_TOKEN
+from tests.servers import free_port
 
 
 @pytest.fixture

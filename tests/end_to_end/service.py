@@ -3,20 +3,15 @@
 import asyncio
 import os
 import signal
-import socket
 import sys
 from pathlib import Path
 
 import aiohttp
 
+from tests.servers import free_port
+
 FOOTNOTE = Path(sys.executable).with_name("footnote")
 API_TOKEN = "end-to-end-token-0123456789"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Service:

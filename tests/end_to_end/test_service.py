@@ -9,7 +9,8 @@ import pytest
 import pytest_asyncio
 
 from tests.end_to_end.service import Service
-from tests.stand_ins.slack import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET, Slack, until
+from tests.stand_ins.slack import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET, Slack
+from tests.waiting import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

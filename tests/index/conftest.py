@@ -1,13 +1,6 @@
 import pytest
 
 from index.catalog.database import open_database
-from tests.servers import Postgres
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -11,6 +10,7 @@ from index.ingestion import reader
 from index.ingestion.preview import read_file
 from index.ingestion.report import report
 from index.reading.content import UnreadableError
+from tests.waiting import until
 
 WATCH = """
 import asyncio, sys
@@ -23,52 +23,45 @@ asyncio.run(ingester.watch())
 """
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def processes():
     """The parent of each process that still runs."""
     listed = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,stat="], text=True)
     return {int(pid): int(parent) for pid, parent, state in map(str.split, listed.splitlines()) if state[0] != "Z"}
 
 
-async def test_a_crash_a_hang_or_a_glutton_is_named_and_stops_nothing_else(real_drive, monkeypatch):
+async def test_a_crash_a_hang_or_a_glutton_is_named_and_stops_nothing_else(drive, worker_processes, monkeypatch):
     monkeypatch.setattr(reader, "WORKER", "tests.index.ingestion.misbehaving_worker")
-    monkeypatch.setattr(reader, "SECONDS", 4)
+    monkeypatch.setattr(reader, "SECONDS", 2)
     for text in ("crash", "hang", "swell", "print", "fine"):
-        real_drive.write(f"{text}.txt", text)
-    await real_drive.scan()
-    assert real_drive.texts() == {"print.txt": "print", "fine.txt": "fine"}
-    problems = real_drive.problems()
+        drive.write(f"{text}.txt", text)
+    await drive.scan()
+    assert drive.texts() == {"print.txt": "print", "fine.txt": "fine"}
+    problems = drive.problems()
     assert "crashed" in problems["crash.txt"]
-    assert "more than 4 seconds" in problems["hang.txt"]
+    assert "more than 2 seconds" in problems["hang.txt"]
     assert "memory" in problems["swell.txt"]
 
 
-def test_killed_while_indexing_it_leaves_no_worker_and_resumes_with_nothing_missing_or_doubled(drive):
+async def test_killed_while_indexing_it_leaves_no_worker_and_resumes_with_nothing_missing_or_doubled(drive):
     texts = {f"{number}.txt": f"Rule number {number} applies." for number in range(400)}
     for path, text in texts.items():
         drive.write(path, text)
-    service = subprocess.Popen([sys.executable, "-c", WATCH, str(drive.engine.url), str(drive.root)])
+    service = await asyncio.create_subprocess_exec(sys.executable, "-c", WATCH, str(drive.engine.url), drive.root)
     try:
-        wait_until(lambda: drive.catalog.state().revision)
+        await until(lambda: drive.catalog.state().revision)
         workers = {pid for pid, parent in processes().items() if parent == service.pid}
         assert workers and all(os.getpriority(os.PRIO_PROCESS, pid) > 0 for pid in workers)
     finally:
         service.send_signal(signal.SIGKILL)
-        service.wait()
-    wait_until(lambda: not workers & processes().keys())
+        await service.wait()
+    await until(lambda: not workers & processes().keys())
     done = report(drive.engine).indexed
-    asyncio.run(drive.scan())
+    await drive.scan()
     assert drive.texts() == texts
     assert (len(drive.read), drive.catalog.totals().passages) == (400 - done, 400)
 
 
-def test_a_preview_gives_passages_and_warnings(tmp_path):
+def test_a_preview_gives_passages_and_warnings(tmp_path, worker_processes):
     file = tmp_path / "payroll.csv"
     file.write_text("Name,Salary\nAda Moss,71000\nBen Okafor,64000\n")
     preview = read_file(file)

@@ -11,12 +11,7 @@ from index.ingestion.reader import Reader
 from index.sources.config import SourceConfig
 from index.sources.folder import FolderSource
 from tests.index.ingestion.drive import MANAGER, MANAGERS_ONLY
-
-
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+from tests.waiting import until
 
 
 @asynccontextmanager
@@ -46,7 +41,10 @@ async def test_events_bring_edits_renames_and_deletions(drive):
     drive.write("leave.md", "15 days.")
     async with watching(drive, poll_seconds=3600) as ingester:
         assert (drive.texts(), ingester.pending) == ({"leave.md": "15 days."}, 0)
-        await asyncio.sleep(0.3)  # for the watch to be set up
+        async with asyncio.timeout(30):  # the watch is set up in a thread, and misses what comes before
+            while drive.texts() != {"leave.md": "16 days."}:
+                drive.write("leave.md", "16 days.")
+                await asyncio.sleep(0.3)
         await follow_a_life(drive)
 
 

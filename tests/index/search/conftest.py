@@ -1,19 +1,9 @@
 import pytest
 
-from index.ingestion import sighting
-from index.ingestion.extract import extract
-from index.ingestion.reader import Reader
 from index.models import loading
 from index.search import model_start
 from tests.libraries import NO_MODELS
 from tests.stand_ins.model_server import ModelServer
-
-
-@pytest.fixture(autouse=True)
-def quick_reading(monkeypatch):
-    """The real readers, but in this process, and without waiting a second for each file to settle."""
-    monkeypatch.setattr(sighting, "SETTLE_SECONDS", 0.005)
-    monkeypatch.setattr(Reader, "_exchange", lambda _, name, data, seconds: extract(name, data))
 
 
 @pytest.fixture

@@ -61,9 +61,3 @@ async def keeping_in_step(library):
     finally:
         task.cancel()
         await asyncio.wait([task])
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not await condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.02)

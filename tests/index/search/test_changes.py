@@ -7,8 +7,9 @@ from index.ingestion.extract import extract
 from index.ingestion.reader import Reader
 from index.search import upkeep
 from index.search.milvus import MilvusEntries
-from tests.index.search.looking import HANDBOOK, assert_in_step, by_keywords, keeping_in_step, paths, until
+from tests.index.search.looking import HANDBOOK, assert_in_step, by_keywords, keeping_in_step, paths
 from tests.libraries import NO_MODELS, open_library, write_files
+from tests.waiting import until
 
 
 async def test_a_deleted_file_is_gone_before_the_indexes_know_and_leaves_no_orphans(tmp_path, server):

@@ -11,9 +11,10 @@ from index.ingestion import editing, ingester, loops
 from index.library import Library
 from index.search.results import Query
 from index.sources.config import SourceConfig
-from tests.index.search.looking import HANDBOOK, assert_in_step, by_keywords, keeping_in_step, until
+from tests.index.search.looking import HANDBOOK, assert_in_step, by_keywords, keeping_in_step
 from tests.libraries import NO_MODELS, write_files
 from tests.servers import MilvusServer, Postgres
+from tests.waiting import until
 
 
 class Lease:
