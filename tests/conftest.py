@@ -2,9 +2,9 @@ from functools import cache
 
 import pytest
 
-from index.ingestion import sighting
-from index.ingestion.extract import extract
-from index.ingestion.reader import Reader
+from index.ingestion.parsing.extract import extract
+from index.ingestion.parsing.reader import Reader
+from index.ingestion.surveying import sighting
 from index.models import loading
 from index.search import model_start
 from tests.servers import Postgres

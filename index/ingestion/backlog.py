@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import count
 
-from index.ingestion.outcome import Job
+from index.ingestion.parsing.outcome import Job
 
 LARGE_BYTES = 512 * 1024  # larger files have their own readers, so that a long scan does not hold up an edit
 

@@ -14,8 +14,8 @@ from index.catalog.tables import documents
 from index.ingestion.entry import Entry, Status
 from index.ingestion.finding import named_by, require_one_source
 from index.ingestion.properties import Properties
-from index.ingestion.restrictions import Restrictions
-from index.ingestion.writer import writing
+from index.ingestion.recording.restrictions import Restrictions
+from index.ingestion.recording.writer import writing
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from sqlalchemy import ColumnElement, Connection, Row, select
 from index.access import Scope
 from index.catalog.encoding import encode_scope
 from index.catalog.tables import documents
-from index.ingestion.placement import Placement
 from index.ingestion.properties import Properties, Readers
-from index.ingestion.restrictions import FRONT_MATTER, Restrictions, Rule
+from index.ingestion.recording.restrictions import FRONT_MATTER, Restrictions, Rule
+from index.ingestion.surveying.placement import Placement
 
 
 class Status(StrEnum):

@@ -17,15 +17,15 @@ from sqlalchemy import Engine, update
 
 from index.catalog.tables import catalog_state
 from index.ingestion.backlog import Backlog
-from index.ingestion.extract import Extract
-from index.ingestion.lineage import restricted_namesakes
 from index.ingestion.loops import from_thread, persist, running
-from index.ingestion.outcome import Job, Outcome, attempt
-from index.ingestion.reader import Reader
-from index.ingestion.recording import record
-from index.ingestion.sighting import time_to_settle
-from index.ingestion.survey import Surveyor, adopt
-from index.ingestion.writer import BATCH_SIZE
+from index.ingestion.parsing.extract import Extract
+from index.ingestion.parsing.outcome import Job, Outcome, attempt
+from index.ingestion.parsing.reader import Reader
+from index.ingestion.recording.lineage import restricted_namesakes
+from index.ingestion.recording.record import record
+from index.ingestion.recording.writer import BATCH_SIZE
+from index.ingestion.surveying.sighting import time_to_settle
+from index.ingestion.surveying.survey import Surveyor, adopt
 from index.sources.config import STORED_SOURCES, SourceConfig
 from index.sources.folder import FolderSource
 from index.sources.opening import POLL_SECONDS, open_source

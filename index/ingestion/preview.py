@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from index.catalog.encoding import decode_passage
-from index.ingestion.reader import Reader, check_before_reading
+from index.ingestion.parsing.reader import Reader, check_before_reading
 from index.splitting.passage import SplitDocument
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Engine, Row, select
 
 from index.catalog.tables import documents, sources
 from index.ingestion.entry import Status
-from index.ingestion.restrictions import Restrictions
+from index.ingestion.recording.restrictions import Restrictions
 from index.sources.config import CHECKS
 
 ProblemKind = Literal["skipped", "withheld", "held", "withdrawn", "stale", "warning", "restriction kept"]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 from sqlalchemy import Engine
 
-from index.ingestion.placement import Placer
+from index.ingestion.parsing.reader import check_before_reading
 from index.ingestion.properties import Properties
-from index.ingestion.reader import check_before_reading
-from index.ingestion.survey import place_documents
+from index.ingestion.surveying.placement import Placer
+from index.ingestion.surveying.survey import place_documents
 from index.reading.content import UnreadableError
 from index.sources.config import STORED_SOURCES, explain
 from index.sources.listing import name_of

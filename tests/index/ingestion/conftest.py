@@ -1,7 +1,7 @@
 import pytest
 
 from index.ingestion import ingester
-from index.ingestion.reader import Reader
+from index.ingestion.parsing.reader import Reader
 from tests.index.ingestion.drive import Drive
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from index.ingestion import extract, worker
+from index.ingestion.parsing import extract, worker
 
 FAULTS = {
     b"crash": os.abort,

@@ -9,7 +9,8 @@ import pytest
 from msoffcrypto.format.ooxml import OOXMLFile
 from pydantic import TypeAdapter
 
-from index.ingestion import outcome, reader, recording
+from index.ingestion.parsing import outcome, reader
+from index.ingestion.recording import record
 from index.ingestion.report import Report, report
 from index.sources import folder
 from index.sources.config import SourceConfig
@@ -58,7 +59,7 @@ async def test_an_edit_that_keeps_size_and_modification_time_is_noticed(stocked)
 
 
 async def test_a_new_reader_format_reads_everything_again(stocked, monkeypatch):
-    for module in (recording, outcome):
+    for module in (record, outcome):
         monkeypatch.setattr(module, "READER_FORMAT", 99)
     await stocked.scan()
     assert sorted(stocked.read) == ["hotel.txt", "leave.md"]

@@ -1,7 +1,7 @@
 import pytest
 
 from index.ingestion.approval import approve
-from index.ingestion.personal_records import personal_columns
+from index.ingestion.parsing.personal_records import personal_columns
 from index.reading.content import Block, Kind
 from tests.index.ingestion.drive import MANAGER, MANAGERS_ONLY
 

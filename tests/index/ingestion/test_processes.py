@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from index.ingestion import reader
+from index.ingestion.parsing import reader
 from index.ingestion.preview import read_file
 from index.ingestion.report import report
 from index.reading.content import UnreadableError

@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager
 import pytest
 
 from index.ingestion import ingester as ingester_module
-from index.ingestion import loops, sighting
-from index.ingestion.reader import Reader
+from index.ingestion import loops
+from index.ingestion.parsing.reader import Reader
+from index.ingestion.surveying import sighting
 from index.sources.config import SourceConfig
 from index.sources.folder import FolderSource
 from tests.index.ingestion.drive import MANAGER, MANAGERS_ONLY

@@ -3,8 +3,8 @@
 import asyncio
 import threading
 
-from index.ingestion.extract import extract
-from index.ingestion.reader import Reader
+from index.ingestion.parsing.extract import extract
+from index.ingestion.parsing.reader import Reader
 from index.search import upkeep
 from index.search.milvus import MilvusEntries
 from tests.index.search.looking import HANDBOOK, assert_in_step, by_keywords, keeping_in_step, paths

@@ -9,12 +9,12 @@ from sqlalchemy import Engine, select, update
 from index.catalog.database import upsert
 from index.catalog.tables import documents, marks, sources
 from index.ingestion.entry import Entry, Reading, dump
-from index.ingestion.lineage import MOVE_SECONDS
-from index.ingestion.outcome import Job
-from index.ingestion.placement import Placement, Placer
-from index.ingestion.recording import is_due
-from index.ingestion.sighting import Memory, Sighting, sight
-from index.ingestion.writer import BATCH_SIZE, writing
+from index.ingestion.parsing.outcome import Job
+from index.ingestion.recording.lineage import MOVE_SECONDS
+from index.ingestion.recording.record import is_due
+from index.ingestion.recording.writer import BATCH_SIZE, writing
+from index.ingestion.surveying.placement import Placement, Placer
+from index.ingestion.surveying.sighting import Memory, Sighting, sight
 from index.sources.config import STORED_SOURCES, SourceConfig
 from index.sources.listing import File, Selection, Source
 

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, Engine, select
 
 from index.catalog.tables import documents, passages, versions
 from index.ingestion.entry import Entry
-from index.ingestion.extract import READER_FORMAT, Extract
+from index.ingestion.parsing.extract import READER_FORMAT, Extract
+from index.ingestion.parsing.reader import Reader, check_before_reading
 from index.ingestion.properties import Properties
-from index.ingestion.reader import Reader, check_before_reading
 from index.reading.content import Content, UnreadableError
 from index.reading.formats import MAX_FILE_BYTES
 from index.sources.listing import File, Source, name_of

@@ -10,12 +10,13 @@ from sqlalchemy import Engine, select, update
 
 from index.catalog.tables import documents, sources
 from index.ingestion.entry import Entry, Reading, Version
-from index.ingestion.extract import READER_FORMAT, Extract, storable
-from index.ingestion.lineage import inherited_rules, moved_from
-from index.ingestion.outcome import Outcome
-from index.ingestion.writer import Writer, writing
+from index.ingestion.parsing.extract import READER_FORMAT, Extract
+from index.ingestion.parsing.outcome import Outcome
+from index.ingestion.recording.lineage import inherited_rules, moved_from
+from index.ingestion.recording.writer import Writer, writing
 from index.reading.content import Cause, UnreadableError
 from index.sources.listing import File, describe
+from index.storable import storable
 
 # Somebody meant these. Any other fault is an accident, and the last good version goes on answering.
 _WITHDRAWING = (Cause.ENCRYPTED, Cause.EMPTY, Cause.BAD_PROPERTIES)

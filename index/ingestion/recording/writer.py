@@ -12,10 +12,11 @@ from index.catalog.catalog import lock_catalog
 from index.catalog.encoding import encode_scope
 from index.catalog.tables import catalog_state, documents, passages, versions
 from index.ingestion.entry import Entry, Status, Version
-from index.ingestion.extract import Extract, digest, storable
-from index.ingestion.lineage import update_marks
-from index.ingestion.placement import Placement
+from index.ingestion.parsing.extract import Extract, digest
 from index.ingestion.properties import Properties
+from index.ingestion.recording.lineage import update_marks
+from index.ingestion.surveying.placement import Placement
+from index.storable import storable
 
 BATCH_SIZE = 50  # documents in one transaction; messages wait for the database meanwhile
 

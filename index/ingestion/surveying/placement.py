@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from index.ingestion.properties import Properties, Readers
-from index.ingestion.restrictions import Rule
+from index.ingestion.recording.restrictions import Rule
 from index.sources.config import SourceConfig, explain
 from index.sources.listing import Selection, folders_above, name_of
 from index.sources.toml_files import parse_toml

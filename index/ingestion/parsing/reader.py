@@ -13,7 +13,7 @@ import threading
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from index.ingestion.extract import Extract
+from index.ingestion.parsing.extract import Extract
 from index.reading.content import Cause, UnreadableError
 from index.reading.formats import is_supported, read_content
 from index.reading.limits import MAX_FILE_BYTES, check_limit
@@ -21,7 +21,7 @@ from index.reading.limits import MAX_FILE_BYTES, check_limit
 MEMORY_BYTES = 4 * 2**30
 SECONDS = 120
 SCAN_SECONDS = 3600
-WORKER = "index.ingestion.worker"
+WORKER = "index.ingestion.parsing.worker"
 
 _MAY_NEED_OCR = {".pdf", ".png", ".jpg", ".jpeg", ".tif", ".tiff"}
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from index.catalog.tables import documents, marks
 from index.ingestion.entry import Entry
-from index.ingestion.restrictions import Rule
+from index.ingestion.recording.restrictions import Rule
 from index.sources.config import CHECKS
 from index.sources.listing import name_of
 
