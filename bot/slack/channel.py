@@ -38,7 +38,7 @@ class SlackChannel:
         return {user_name(member) for member in await self._workspace.members_of(place.conversation)}
 
     async def guests_in(self, place: Place) -> Sequence[str]:
-        return [user_name(guest) for guest in await self._workspace.guests_in(place.conversation)]
+        return [user_name(guest) for guest in await self._workspace.guests_in(place.conversation or "")]
 
     async def name_of(self, name: str) -> str:
         return await self._workspace.name_of(_slack_id(name))
