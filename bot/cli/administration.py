@@ -1,6 +1,6 @@
 """Commands on the deployment's database. They work whether or not a service is running."""
 
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
 import click
@@ -9,6 +9,8 @@ from bot.cli.options import CLI_USER, docs_option
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
+
+MOST_SUGGESTIONS = 10
 
 
 @click.command()
@@ -74,6 +76,10 @@ def audit(document: str | None, user: str | None, limit: int) -> None:
     for row in rows:
         what = row.document_id and paths.get(row.document_id, f"document {row.document_id}, since deleted")
         show("  ".join(filter(None, (clock(row.at), row.user or "-", row.action, what, row.detail))))
+    if len(rows) in (0, limit):
+        show(
+            "There may be older entries; a higher --limit shows them." if rows else "There is no such entry.", err=True
+        )
 
 
 @click.command()
@@ -87,10 +93,14 @@ def erase(user: str) -> None:
     from bot.people import keeping
     from bot.people.audit import note
 
-    with deployment_engine().begin() as connection:
+    with (engine := deployment_engine()).begin() as connection:
         if not (rows := keeping.erase(connection, user)):
             raise click.ClickException(f"Nothing is stored about {user}. Name a person as `readers` does: slack:U123.")
         note(connection, CLI_USER, "erased a person", count(rows, "row"))
+    if engine.dialect.name == "sqlite":
+        with engine.connect() as connection:  # the write-ahead log still holds the pages as they were
+            connection.exec_driver_sql("PRAGMA busy_timeout = 1000")  # messages are not stored while this waits
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
     show(f"Erased {user}: {count(rows, 'row')}. Backups, and messages in the chat service, still hold theirs.")
 
 
@@ -100,7 +110,23 @@ def _documents(engine: "Engine", path: str) -> list[int]:
     try:
         return editing.find(engine, path)
     except LookupError as error:
-        raise click.ClickException(f"{error}. See `footnote status`.") from None
+        alike = "".join(f"\n  {each}" for each in _paths_like(engine, path))
+        raise click.ClickException(f"{error}.{' Did you mean:' + alike if alike else ''}") from None
+
+
+def _paths_like(engine: "Engine", path: str) -> list[str]:
+    """Whoever has to withdraw a document often knows only its file's name."""
+    from sqlalchemy import select
+
+    from bot.cli.printing import path_in_commands
+    from index.catalog.tables import documents
+    from index.sources.config import CHECKS
+
+    is_alike = documents.c.path.icontains(PureWindowsPath(path).stem or path, autoescape=True)
+    query = select(*documents.c["source_id", "path"]).where(is_alike, documents.c.source_id != CHECKS)
+    with engine.connect() as connection:
+        rows = connection.execute(query.where(documents.c.gone_at.is_(None)).order_by("path").limit(MOST_SUGGESTIONS))
+        return [path_in_commands(*row) for row in rows]
 
 
 COMMANDS = [approve, withdraw, audit, erase]

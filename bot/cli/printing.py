@@ -9,6 +9,8 @@ from bot.operator_words import clock, count
 if TYPE_CHECKING:
     from index.ingestion.preview import Preview
 
+MOST_WARNINGS = 20
+
 
 def show_reply(reply: dict[str, Any]) -> None:
     """The text ends with a line for each source; the file's name is added to it."""
@@ -32,16 +34,11 @@ def show_status(status: dict[str, Any]) -> None:
     none = "waiting for the models" if status.get("loading") else "none in use"
     show(f"Vectors:  {none if vectors is None else f'{vectors:,} of ' + count(status['excerpts'], 'excerpt')}")
     show(_verdict(status), fg="green" if status["agree"] else "yellow")
-    problems = [
-        *status["problems"],
-        *(f"source {problem['source']}: {problem['detail']}" for problem in report["source_problems"]),
-        *(f"{_path(problem)} ({problem['kind']}): {problem['detail']}" for problem in report["problems"]),
-    ]
-    if problems:
-        show(f"\n{count(len(problems), 'problem')}:", bold=True)
-        show("\n".join(f"  {problem}" for problem in problems))
-    if any(problem["kind"] in ("held", "restriction kept") for problem in report["problems"]):
-        show("\nTo release a held document or confirm wider access: footnote approve PATH")
+    _show_problems(status)
+
+
+def path_in_commands(source: str, path: str) -> str:
+    return path if source == "docs" else f"{source}:{path}"
 
 
 def show_finding(name: str, fault: str | None, note: str = "") -> bool:
@@ -68,6 +65,25 @@ def _show_incident(incident: dict[str, Any]) -> None:
         show(line and f"          {line}")
 
 
+def _show_problems(status: dict[str, Any]) -> None:
+    """Warnings come last and are cut short, so that they do not bury what needs a decision."""
+    report = status["report"]
+    files = sorted(report["problems"], key=lambda problem: problem["kind"] == "warning")
+    problems = [
+        *status["problems"],
+        *(f"source {problem['source']}: {problem['detail']}" for problem in report["source_problems"]),
+        *(f"{path_in_commands(each['source'], each['path'])} ({each['kind']}): {each['detail']}" for each in files),
+    ]
+    hidden = max(0, sum(problem["kind"] == "warning" for problem in files) - MOST_WARNINGS)
+    if problems:
+        show(f"\n{count(len(problems), 'problem')}:", bold=True)
+        show("\n".join(f"  {problem}" for problem in problems[: len(problems) - hidden]))
+    if hidden:
+        show(f"  --json has {count(hidden, 'more warning')}.", dim=True)
+    if any(problem["kind"] in ("held", "restriction kept") for problem in files):
+        show("\nTo release a held document or confirm wider access: footnote approve PATH")
+
+
 def _verdict(status: dict[str, Any]) -> str:
     if not (status["passages"] or status["indexing"] or status["report"]["pending"]):
         return "No document is indexed, so nothing can be answered."
@@ -78,8 +94,3 @@ def _verdict(status: dict[str, Any]) -> str:
     if status["vector_excerpts"] is None and status["keyword_passages"] == status["passages"]:
         return "The catalog and the keyword index agree. Vector search is off."
     return "The indexes differ from the catalog. `footnote reindex` rebuilds them."
-
-
-def _path(problem: dict[str, str]) -> str:
-    """As `footnote approve` takes it."""
-    return problem["path"] if problem["source"] == "docs" else f"{problem['source']}:{problem['path']}"

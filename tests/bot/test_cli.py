@@ -7,13 +7,14 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 
 from bot.cli.main import main
-from bot.cli.printing import show_reply
+from bot.cli.printing import show_reply, show_status
 from bot.cli.target import settings_for
 from bot.cli.terminal import show_json
 from bot.data_folder import DataFolder, ServiceAddress
@@ -179,6 +180,15 @@ def test_read_prints_passages_and_names_what_it_cannot_read(docs):
     (docs / "empty.md").touch()
     code, output = run("read", docs / "empty.md")
     assert code == 1 and "empty.md cannot be read: empty" in output
+
+
+def test_warnings_do_not_bury_a_held_document(capsys):
+    kinds = ["warning"] * 30 + ["held"]
+    files = [{"source": "docs", "path": f"{at}.pdf", "kind": kind, "detail": "why"} for at, kind in enumerate(kinds)]
+    report = defaultdict(int, problems=files, source_problems=[])
+    show_status(defaultdict(int, report=report, problems=[], incidents=[]))
+    printed = capsys.readouterr().out
+    assert "31 problems:\n  30.pdf (held)" in printed and printed.count("(warning)") == 20 and "10 more" in printed
 
 
 def test_a_document_cannot_drive_the_terminal(capsys):

@@ -52,6 +52,8 @@ async def test_withdrawal_lists_who_saw_it_and_takes_it_out_of_answers_and_chats
         assert "$220" not in repr(slack.posts()) and "$20 a month" in repr(slack.posts())
         assert "withdrew  travel.md" in (await run("audit", "--document", "travel.md"))[1]
         assert (await run("withdraw", "nowhere.md"))[0] == 1
+        assert "Did you mean:\n  parking.md" in (await run("withdraw", r"S:\HR\Parking.docx"))[1]
+        assert "older entries" in (await run("audit", "--limit", 1))[1]
 
 
 async def test_a_post_that_is_on_its_way_during_a_withdrawal_is_deleted_too(tmp_path, slack, run):
@@ -74,6 +76,7 @@ async def test_an_erased_person_is_named_nowhere_and_old_conversations_expire(tm
         await slack.write("U2", "D2", f"{HOTEL} okapi")
         await footnote.turns.drain()
         assert (await run("erase", "slack:ULEAVER", "--yes"))[0] == 0
+        assert not any(b"zebra" in file.read_bytes() for file in (tmp_path / "data").glob("footnote.db-wal"))
         stored = everything_stored(footnote)
         assert "LEAVER" not in stored and "zebra" not in stored and "okapi" in stored
         assert "Nothing is stored" in (await run("erase", "slack:ULEAVER", "--yes"))[1]
