@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from typing import Concatenate, ParamSpec, TypeVar
 from zoneinfo import ZoneInfo
@@ -21,6 +21,8 @@ from index.access import Audience
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
+
+ROWS_AT_ONCE = 200  # in one transaction; messages wait for the database meanwhile
 
 
 class Desk:
@@ -46,6 +48,10 @@ class Desk:
         result = await self.store.run(work, *args, **kwargs)
         self._outbox.workers.wake()
         return result
+
+    async def write_in_steps(self, work: Callable[[Connection, Sequence[T]], object], rows: Sequence[T]) -> None:
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            await self.store.run(work, rows[start : start + ROWS_AT_ONCE])
 
     def day(self, at: float | None = None) -> date:
         return datetime.fromtimestamp(at or time.time(), self.zone).date()
@@ -85,12 +91,34 @@ class Desk:
                 return name, audience
         return None
 
-    async def speaks_for(self, user: str, recipient: str | None) -> bool:
-        """Whether a user who holds a letter's token may act on it. In a conversation, only members see the token."""
-        if recipient is None:
+    async def is_private(self, name: str) -> bool:
+        """A person, or a conversation that people cannot simply open or join."""
+        user, place = destination(name)
+        if user is None and await self.channels[place.channel].is_public(place):
+            log.warning("%s is public, so people's questions do not go there. Make it private.", name)
             return False
-        person, _ = destination(recipient)
-        return person in (None, user) and user.partition(":")[0] == recipient.partition(":")[0]
+        return True
+
+    async def may_be_asked(self, name: str | None) -> bool:
+        """Whether people's questions may go there."""
+        return name is not None and await self.audience_of(name) is not None and await self.is_private(name)
+
+    async def is_among(self, user: str, recipient: str | None) -> bool:
+        """Whether they are the person, or now a member of the conversation, that a letter went to."""
+        if recipient is None or not self.is_connected(recipient):
+            return False
+        person, place = destination(recipient)
+        try:
+            return person == user if person else user in await self.channels[place.channel].members_of(place)
+        except ChannelError as error:
+            if not error.permanent:  # unacknowledged, a dialog stays open with what was typed
+                raise
+            log.warning("The members of %s cannot be listed (%s).", recipient, error)
+            return False
+
+    async def answers_for(self, user: str, recipient: str | None) -> bool:
+        """Whether they may reply to the questions that go there, and approve the replies."""
+        return await self.is_among(user, recipient) and await self.is_private(recipient or "")
 
     async def name_of(self, name: str) -> str:
         try:

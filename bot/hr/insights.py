@@ -13,6 +13,7 @@ from typing import Literal
 from sqlalchemy import Connection, Engine, func, select
 
 from bot.hr import tables
+from bot.hr.approved.records import answer_path
 from bot.hr.owners import due
 from bot.hr.owners.due import Due
 from bot.hr.shelf import Shelved, barred, readable
@@ -56,6 +57,7 @@ class Use:
 
 @dataclass(frozen=True)
 class Gap:
+    id: int
     people: int
     questions: int
     last_at: float
@@ -113,8 +115,9 @@ def document_use(engine: Engine, audience: Audience, since: float, ids: list[int
     kinds = (topics.c.document_id, feedback.c.rating)
     rated = select(*kinds, func.count(feedback.c.turn_id.distinct())).where(feedback.c.at >= since).group_by(*kinds)
     rated = rated.select_from(feedback.join(quotes, quotes.c.turn_id == feedback.c.turn_id).join(topics))
+    rated = rated.where(due.quoting(ids))
     with engine.connect() as connection:
-        shelf, used = readable(connection, ids, audience), Counter(due.uses(connection, since))
+        shelf, used = readable(connection, ids, audience), Counter(due.uses(connection, since, ids))
         ratings = Counter({(id_, rating): count for id_, rating, count in connection.execute(rated)})
     found = (Use(document, used[id_], ratings[id_, 1], ratings[id_, -1]) for id_, document in shelf.items())
     return sorted(found, key=lambda use: (-use.quoted, use.document.id))
@@ -130,7 +133,7 @@ def gaps(engine: Engine, audience: Audience, since: float = 0, limit: int = 20, 
         query = query.having(func.count(asked.digested_at) < func.count())
     with engine.connect() as connection:
         groups = connection.execute(query.limit(limit)).all()
-        return [Gap(group[1], group[2], group[3], *_shown_of(connection, group[0], audience)) for group in groups]
+        return [Gap(*group, *_shown_of(connection, group[0], audience)) for group in groups]
 
 
 def sensitive_gaps(engine: Engine, since: float = 0) -> int:
@@ -180,10 +183,6 @@ def retire_answer(engine: Engine, answer_id: int, audience: Audience, by: str | 
         ended = {"state": "retired", "ended_at": time.time()}
         connection.execute(approved.update().where(approved.c.id == answer_id), ended)
         note(connection, by, "retired an answer", answer_path(answer_id))
-
-
-def answer_path(answer_id: int) -> str:
-    return f"approved/answer-{answer_id}.md"
 
 
 def _shown_of(connection: Connection, group_id: int, audience: Audience) -> tuple[tuple[str, ...], Shelved | None]:

@@ -17,6 +17,7 @@ from bot.hr.gaps import digest
 from bot.hr.gaps.closing import Closing
 from bot.hr.gaps.grouping import group_some
 from bot.hr.handover.question import HandOver
+from bot.hr.handover.reply import Replying
 from bot.hr.notices.concerned import Noticing
 from bot.hr.notices.following import Reading
 from bot.hr.notices.sending import Telling
@@ -32,7 +33,7 @@ async def attach(footnote: Footnote, settings: Settings, stack: AsyncExitStack) 
     hand_over, suspending, reminding = HandOver(desk), Suspending(desk), Reminding(desk)
     footnote.turns.extensions.append(HrExtension(desk, hand_over, suspending))
     _add_interactions(footnote, desk, hand_over, reminding)
-    _add_jobs(footnote, desk, hand_over, suspending, reminding)
+    _add_jobs(footnote, desk, suspending, reminding)
 
 
 def _add_interactions(footnote: Footnote, desk: Desk, hand_over: HandOver, reminding: Reminding) -> None:
@@ -42,7 +43,7 @@ def _add_interactions(footnote: Footnote, desk: Desk, hand_over: HandOver, remin
     on("follow", reading.follow)
     on("unfollow", reading.unfollow)
     on("ask_hr", hand_over.ask)
-    on("hr_reply", hand_over.reply)
+    on("hr_reply", Replying(desk).reply)
     on("approve", Approving(desk).approve)
     on("still_right", reminding.confirm)
     on("later", reminding.put_off)
@@ -57,22 +58,22 @@ def _add_interactions(footnote: Footnote, desk: Desk, hand_over: HandOver, remin
         footnote.interactions.on_home(part)
 
 
-def _add_jobs(
-    footnote: Footnote, desk: Desk, hand_over: HandOver, suspending: Suspending, reminding: Reminding
-) -> None:
+def _add_jobs(footnote: Footnote, desk: Desk, suspending: Suspending, reminding: Reminding) -> None:
     noticing, closing, telling = Noticing(desk), Closing(desk), Telling(desk)
 
     async def notices() -> None:
         await noticing.run()
-        await telling.run()
+        if not footnote.access.is_paused:
+            await telling.run()
 
     async def gaps() -> None:
         await group_some(desk)
-        await closing.run()
+        if not footnote.access.is_paused:
+            await closing.run()
 
     async def hand_overs() -> None:
         await suspending.run()
-        await hand_over.follow_up()
+        await Replying(desk).follow_up()
         await suspending.tell_approvers()
 
     def often(longest: float) -> IntervalTrigger:

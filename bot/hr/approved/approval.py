@@ -1,31 +1,29 @@
 """Turns HR's reply into an approved answer: a small document that is cited with who approved it and when."""
 
 import asyncio
-import json
 import re
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Row, select
 
 from agent.understanding.sensitive import is_sensitive
 from agent.wording import Language, language_of, say
-from bot.coordination.store import lock
+from bot.hr.approved import records
+from bot.hr.approved.records import answer_path
 from bot.hr.clicks import LONGEST_TEXT, number_in, typed
 from bot.hr.desk import Desk
-from bot.hr.handover.question import find
-from bot.hr.insights import answer_path
+from bot.hr.handover.reply import find
 from bot.hr.notices.following import section_name
-from bot.hr.shelf import barred
-from bot.hr.tables import approved, grounds, quotes
-from bot.people.audit import note
+from bot.hr.shelf import shelved
+from bot.hr.tables import quotes
 from bot.turns.interactions import Click, Dialog, Field, Response
 from bot.turns.message import Button, ChannelError
 from index.access import APPROVED_ANSWER, Audience
 from index.catalog.records import StoredPassage
+from index.catalog.tables import documents
 from index.ingestion.extract import storable
 from index.search.results import Hit, Query
 from index.sources.config import CONSOLE
@@ -75,15 +73,14 @@ class Approving:
         """What they may edit, or the wording of why not."""
         desk = self._desk
         asked = await desk.store.run(find, click.value)
-        saved = await desk.store.run(_latest, storable(click.value))
+        saved = await desk.store.run(records.latest, storable(click.value))
         if not (saved or (asked and asked.reply)):
             return "hr_question_gone"
-        if not (
-            (saved and saved.approver == click.user) or (asked and await desk.speaks_for(click.user, asked.recipient))
-        ):
+        recipients = [asked.recipient] if asked else await self._successors(saved, click.user)
+        if not any([await desk.answers_for(click.user, name) for name in recipients]):
             return "hr_not_for_you"
         if saved:
-            if await desk.store.run(_barred_from, saved, await desk.access.own_audience(click.user)):
+            if await desk.store.run(records.is_barred, saved.id, await desk.access.own_audience(click.user)):
                 return "hr_not_for_you"
             return _Draft(saved.question, saved.answer, readers=" ".join(saved.readers) or EVERYBODY)
         assert asked
@@ -92,6 +89,14 @@ class Approving:
         is_confidential = asked.recipient == desk.settings.confidential_contact or is_sensitive(asked.question)
         name = await desk.name_of(asked.user)
         return _Draft("" if is_confidential else _without(name, asked.question), _without(name, asked.reply), ids)
+
+    async def _successors(self, saved: Row[Any] | None, user: str) -> list[str | None]:
+        """Once the hand-over has gone, its approver may go on for as long as such questions would reach them."""
+        if not (saved and saved.approver == user):
+            return []
+        settings, rests_on = self._desk.settings, await self._desk.read(records.grounds_of, saved.id)
+        owners = [each.owner for each in (await self._desk.read(shelved, documents.c.id.in_(rests_on))).values()]
+        return [settings.hr_channel, settings.confidential_contact, *owners]
 
     async def _dialog(self, click: Click, draft: _Draft, audience: Audience, lead: str) -> Dialog:
         language = click.language
@@ -134,15 +139,15 @@ class Approving:
     async def _save(self, click: Click, draft: _Draft, readers: list[str], rests_on: Sequence[StoredPassage]) -> None:
         desk, library = self._desk, self._desk.library
         row = {"token": click.value, "question": draft.question, "answer": draft.answer, "readers": readers}
-        answer_id, replaced = await desk.store.run(_insert, row, click.user, rests_on)
+        answer_id, replaced = await desk.store.run(records.insert, row, click.user, rests_on)
         if replaced:
             await library.remove_file(CONSOLE, answer_path(replaced))
         title = say(
             "hr_approved_title", language_of(draft.question), name=await desk.name_of(click.user), date=desk.day()
         )
-        text = _markdown(title, click.user, draft)
+        text = records.markdown(title, click.user, draft.question, draft.answer)
         await library.store_file(CONSOLE, answer_path(answer_id), text.encode(), readers=readers or None)
-        latest = await desk.store.run(_latest, click.value)
+        latest = await desk.store.run(records.latest, click.value)
         if not (latest and latest.id == answer_id and latest.state == "active"):  # suspended while it was being stored
             await library.remove_file(CONSOLE, answer_path(answer_id))
 
@@ -160,18 +165,6 @@ def _readers(chosen: str, rests_on: Sequence[StoredPassage]) -> list[str] | None
     return allowed or None
 
 
-def _markdown(title: str, approver: str, draft: _Draft) -> str:
-    properties = {"title": title, "type": APPROVED_ANSWER, "owner": approver}
-    front = "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in properties.items())
-    paragraphs = (_as_text(line.strip()) for line in draft.answer.splitlines() if line.strip())
-    return f"---\n{front}---\n\n# {_as_text(draft.question)}\n\n" + "\n\n".join(paragraphs) + "\n"
-
-
-def _as_text(text: str) -> str:
-    """As character references, which neither Markdown nor a template nor the search for `readers:` acts on."""
-    return re.sub(r"[^\w ]|_", lambda sign: f"&#{ord(sign[0])};", text)
-
-
 def _without(name: str, text: str) -> str:
     parts = sorted((part for part in {name, *name.split()} if len(part) > 1), key=len, reverse=True)
     return re.sub(rf"(?<![A-Za-z])(?:{'|'.join(map(re.escape, parts))})(?![A-Za-z])", "…", text) if parts else text
@@ -183,33 +176,3 @@ def _is_policy(stored: StoredPassage) -> bool:
 
 def _label(passages: Sequence[StoredPassage]) -> str:
     return "; ".join(section_name(stored.document.title, stored.passage.headings[-1:]) for stored in passages)
-
-
-def _latest(connection: Connection, token: str) -> Row[Any] | None:
-    return connection.execute(select(approved).where(approved.c.token == token).order_by(approved.c.id.desc())).first()
-
-
-def _barred_from(connection: Connection, saved: Row[Any], audience: Audience) -> bool:
-    rests_on = set(connection.scalars(select(grounds.c.document_id).where(grounds.c.answer_id == saved.id)))
-    return bool(barred(connection, rests_on, audience))
-
-
-def _insert(
-    connection: Connection, row: dict[str, Any], approver: str, rests_on: Sequence[StoredPassage]
-) -> tuple[int, int | None]:
-    """Its id, and that of the answer that it replaces."""
-    lock(connection, f"approved {row['token']}")
-    earlier, now = _latest(connection, row["token"]), time.time()
-    if earlier:
-        stood_on = set(connection.scalars(select(grounds.c.passage_id).where(grounds.c.answer_id == earlier.id)))
-        is_same = all(getattr(earlier, name) == value for name, value in row.items())
-        if is_same and earlier.state == "active" and stood_on == {stored.id for stored in rests_on}:
-            return earlier.id, None
-        connection.execute(approved.update().where(approved.c.id == earlier.id), {"state": "retired", "ended_at": now})
-    row = row | {"approver": approver, "approved_at": now, "state": "active"}
-    answer_id = connection.execute(approved.insert().returning(approved.c.id), row).scalar_one()
-    for stored in rests_on:
-        ground = {"answer_id": answer_id, "passage_id": stored.id, "document_id": stored.document.id}
-        connection.execute(grounds.insert(), ground)
-    note(connection, approver, "approved an answer", answer_path(answer_id))
-    return answer_id, earlier.id if earlier else None

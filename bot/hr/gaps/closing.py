@@ -1,5 +1,6 @@
 """Asks the open gaps again after the documents have changed, and tells those whose questions now have an answer."""
 
+import asyncio
 import time
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -24,7 +25,8 @@ from index.search.results import Query
 from index.sources.config import CHECKS
 
 AT_ONCE = 50
-SECONDS_AT_ONCE = 5  # of searching, one question at a time, so that askers keep the rest of the machine
+SECONDS_AT_ONCE = 5  # of searching, one question at a time, and only while nobody waits for an answer
+_LOOK_SECONDS = 0.1
 _NEAR_THE_TOP = 5
 
 _OPEN = gaps.c.closed_at.is_(None)
@@ -42,12 +44,19 @@ class Closing:
         view = await desk.library.view(EVERYONE)
         indexed = min(position for position in (view.keyword_position, view.vector_position) if position is not None)
         revision = await desk.read(_rested_revision, indexed, desk.rested_before)
-        stale = select(gaps).where(_OPEN, gaps.c.revision < revision).order_by(gaps.c.revision).limit(AT_ONCE)
+        stale = select(gaps).where(_OPEN, gaps.c.revision < revision).order_by(gaps.c.turn_id.desc()).limit(AT_ONCE)
         deadline = time.monotonic() + SECONDS_AT_ONCE
         for gap in await desk.read(lambda connection: connection.execute(stale).all()):
-            if time.monotonic() > deadline:
+            if not await self._is_quiet_before(deadline):
                 break
             await desk.store.run(_note, gap, revision, await self._new_answer(gap, revision))
+
+    async def _is_quiet_before(self, deadline: float) -> bool:
+        while time.monotonic() < deadline:
+            if not (await self._desk.read(inbox.backlog)).waiting:
+                return True
+            await asyncio.sleep(_LOOK_SECONDS)
+        return False
 
     async def _new_answer(self, gap: Row[Any], revision: int) -> Citation | None:
         desk = self._desk
@@ -72,8 +81,7 @@ class Closing:
             return False
         if not (then and then.scope and decode_scope(then.scope).admits(audience)):
             return True
-        known = {words for section in history.sections(then.id) for words in section.sentences}
-        return not quoted(now.passage, citation.spans) <= known
+        return not quoted(now.passage, citation.spans) <= history.sentences(then.id)
 
 
 def _may_have_news(connection: Connection) -> bool:

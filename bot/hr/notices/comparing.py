@@ -57,6 +57,9 @@ class Versions:
         passage = decode_passage(row.position, row.body)
         return Located(row.document_id, row.version_id, decode_scope(row.scope), row.recorded_at, passage)
 
+    def sentences(self, version_id: int) -> set[str]:
+        return {words for section in self.sections(version_id) for words in section.sentences}
+
     def _sections(self, version_id: int) -> list[Section]:
         query = select(passages).where(passages.c.version_id == version_id).order_by(passages.c.position)
         with self._engine.connect() as connection:

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select
 
 from bot.hr.desk import Desk
+from bot.hr.notices import deletions
 from bot.hr.notices.comparing import Fate, Versions
 from bot.hr.notices.sections import quoted
 from bot.hr.owners.due import DAY, RECENT_DAYS
@@ -21,6 +22,7 @@ from index.catalog.tables import catalog_state, documents, versions
 from index.splitting.passage import Span
 
 OFTEN = 3
+_DELETION_DAYS, _DELETIONS_AT_ONCE = 14, 100
 
 _MOVE = topics.update().where(topics.c.id == bindparam("topic"))
 
@@ -43,8 +45,28 @@ class Noticing:
         behind = await desk.read(_behind)
         for edit in behind:
             if edit.recorded_at <= desk.rested_before:
-                await desk.store.run(_note, await desk.read(_findings, desk.versions, edit))
-        self._idle_at = None if behind else state
+                await self._carry_over(edit, edit.new_id, edit.document_id)
+        # No further back than notices are kept, since they are the record of who has heard.
+        days = min(_DELETION_DAYS, desk.settings.retention_days)
+        deleted = await desk.read(deletions.untold, desk.rested_before - days * DAY)
+        if deleted and not await desk.read(deletions.may_be_arriving):
+            for gone in [gone for gone in deleted if gone.gone_at <= desk.rested_before][:_DELETIONS_AT_ONCE]:
+                await self._note_deletion(gone)
+        self._idle_at = None if behind or deleted else state
+
+    async def _note_deletion(self, gone: Row[Any]) -> None:
+        desk = self._desk
+        if not (new := await desk.read(deletions.successor, desk.versions, gone)):
+            await desk.write_in_steps(_note_notices, await desk.read(deletions.notices_for, gone))
+        elif new.recorded_at <= desk.rested_before:
+            await self._carry_over(gone, new.id, new.document_id)
+
+    async def _carry_over(self, old: Row[Any], version_id: int, document_id: int) -> None:
+        """Notes whom the differences concern, and moves the old version's topics to the new one."""
+        desk = self._desk
+        findings = await desk.read(_findings, desk.versions, old, version_id)
+        await desk.write_in_steps(_note_notices, findings.notices)
+        await desk.write_in_steps(_move_topics, [move | {"document_id": document_id} for move in findings.moves])
 
 
 def _state(connection: Connection) -> tuple[int, int]:
@@ -60,22 +82,23 @@ def _behind(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
     return connection.execute(query.where(behind).order_by(topics.c.version_id)).all()
 
 
-def _findings(connection: Connection, history: Versions, edit: Row[Any]) -> _Findings:
-    of_version = (topics.c.document_id == edit.document_id) & (topics.c.version_id == edit.version_id)
-    by_passage = history.fates(edit.version_id, edit.new_id)
+def _findings(connection: Connection, history: Versions, old: Row[Any], new_id: int) -> _Findings:
+    of_version = (topics.c.document_id == old.document_id) & (topics.c.version_id == old.version_id)
+    by_passage = history.fates(old.version_id, new_id)
     rows = connection.execute(select(topics).where(of_version, topics.c.passage_id.is_not(None)))
     fates = {row.id: by_passage[row.passage_id] for row in rows}
     changes = list({fate.old.id: fate for fate in by_passage.values() if fate.is_change}.values())
     concerned = (*_followers(connection, fates, changes), *_askers(connection, history, fates, changes))
+    first = {(user, (fate.new or fate.old).id): (user, why, fate) for user, why, fate in reversed(concerned)}
     now = time.time()
     return _Findings(
         [
             {"user": user, "why": why, "passage_id": fate.old.id, "at": now}
-            | {"version_id": edit.new_id, "section": (fate.new or fate.old).id}
-            for user, why, fate in concerned
+            | {"version_id": new_id, "section": (fate.new or fate.old).id}
+            for user, why, fate in reversed(first.values())
         ],
         [
-            {"topic": topic_id, "version_id": edit.new_id, "passage_id": fate.new and fate.new.id}
+            {"topic": topic_id, "version_id": new_id, "passage_id": fate.new and fate.new.id}
             | {"heading": " > ".join((fate.new or fate.old).headings)}
             for topic_id, fate in fates.items()
         ],
@@ -115,10 +138,12 @@ def _askers(
             yield user, "asks_often", changed[section]
 
 
-def _note(connection: Connection, findings: _Findings) -> None:
-    if first := {(row["user"], row["section"]): row for row in reversed(findings.notices)}:
-        connection.execute(upsert(connection.engine, notices).on_conflict_do_nothing(), list(first.values())[::-1])
-    if findings.moves:
-        connection.execute(_MOVE, findings.moves)
-    removed = [move["topic"] for move in findings.moves if move["passage_id"] is None]
+def _note_notices(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Of several for one person and section, the first stays."""
+    connection.execute(upsert(connection.engine, notices).on_conflict_do_nothing(), rows)
+
+
+def _move_topics(connection: Connection, moves: Sequence[dict[str, Any]]) -> None:
+    connection.execute(_MOVE, moves)
+    removed = [move["topic"] for move in moves if move["passage_id"] is None]
     connection.execute(follows.delete().where(follows.c.topic_id.in_(removed)))

@@ -55,7 +55,13 @@ class Reading:
         if self._desk.is_connected(click.user):
             action = "unfollow" if await self._desk.store.run(_is_following, click.user, first.id) else "follow"
             submit = Button(say(f"hr_{action}", language), action, str(first.id))
-        return Dialog(say("hr_section", language), "\n\n".join(paragraphs), language, submit=submit)
+        return Dialog(
+            say("hr_section", language),
+            "\n\n".join(paragraphs),
+            language,
+            submit=submit,
+            document_ids=(first.document.id,),
+        )
 
     async def follow(self, click: Click) -> Response:
         if not (found := await self._section(number_in(click.value), await self._desk.access.own_audience(click.user))):

@@ -9,19 +9,21 @@ from agent.wording import Language, say
 from bot.channels.layout import shorten
 from bot.hr.desk import Desk
 from bot.hr.notices.comparing import Fate, Located
+from bot.hr.notices.deletions import WHOLE_DOCUMENT
 from bot.hr.notices.following import section_name
-from bot.hr.shelf import Shelved, readable
+from bot.hr.shelf import Shelved, barred, readable
 from bot.hr.tables import gaps
 from bot.people.audit import audit
 from index.access import Audience
+from index.catalog.tables import documents, versions
 
 _LONGEST_WORDING, _LEAD_IN, _LONGEST_QUESTION = 600, 80, 200
 
 
 @dataclass(frozen=True)
 class News:
-    document_id: int
-    section: int  # as in the table of notices, but in the latest version
+    document_id: int | None  # None if it has been deleted
+    section: int  # as in the table of notices, but in the latest version; for a deleted document, minus its id
     text: str | None  # None if the change has been undone
     shows: int | None = None  # the passage that its button opens
     is_resting: bool = False  # the document was edited again a moment ago
@@ -30,8 +32,14 @@ class News:
 def news_of(
     connection: Connection, desk: Desk, notice: Row[Any], audience: Audience, language: Language
 ) -> News | None:
-    then = desk.versions.locate(notice.passage_id)
-    if not (then and (document := readable(connection, [then.document_id], audience).get(then.document_id))):
+    if not (then := desk.versions.locate(notice.passage_id)):
+        return None
+    was_open = then.scope.admits(audience) and not barred(connection, [then.document_id], audience)
+    if notice.section == WHOLE_DOCUMENT:
+        return _deletion(connection, notice, then, language) if was_open else None
+    # Another document than the old wording's, if it has taken that one's place.
+    document_id = connection.scalar(select(versions.c.document_id).where(versions.c.id == notice.version_id)) or 0
+    if not (document := readable(connection, [document_id], audience).get(document_id)):
         return None
     if document.scope.has_expired(desk.day()):
         return None
@@ -39,7 +47,7 @@ def news_of(
         return News(document.id, notice.section, None, is_resting=True)
     fate = desk.versions.fates(then.version_id, document.version_id)[notice.passage_id]
     section = fate.new or fate.old
-    may_show_old = then.scope.admits(audience) and not _was_withdrawn(connection, then)
+    may_show_old = was_open and not _was_withdrawn(connection, then)
     if notice.why == "answered":
         lines = _answer(connection, desk, notice, then, language) if fate.new and not fate.is_change else []
     else:
@@ -47,6 +55,14 @@ def news_of(
         lines += [say(f"hr_why_{notice.why}", language)] if lines else []
     text = "\n".join((_heading(desk, document, section.headings, language), *lines)) if lines else None
     return News(document.id, section.id, text, fate.new.id if fate.new else None)
+
+
+def _deletion(connection: Connection, notice: Row[Any], then: Located, language: Language) -> News | None:
+    """Only its title, which they have seen: it may have been deleted to take its words back."""
+    query = select(versions.c.title).join(documents).where(versions.c.id == then.version_id, documents.c.gone_at > 0)
+    if (title := connection.scalar(query)) is None:  # it is back
+        return None
+    return News(None, -then.document_id, f"{title}\n{say(f'hr_deleted_{notice.why}', language)}")
 
 
 def _heading(desk: Desk, document: Shelved, headings: tuple[str, ...], language: Language) -> str:

@@ -19,6 +19,9 @@ log = logging.getLogger(__name__)
 
 LETTERS_A_DAY = 3
 NEWS_IN_A_LETTER = 8
+# Chat services take only so many a minute, and each letter that waits for them is work for the outbox.
+MOST_UNDER_WAY = 200
+_STUCK_SECONDS = 600  # a letter that has waited longer holds no others back
 
 _UNSENT = (notices.c.is_open == True) & notices.c.letter_id.is_(None)  # noqa: E712
 
@@ -31,7 +34,10 @@ class Telling:
         desk = self._desk
         if ended := await desk.read(_ended):
             await desk.store.run(_settle, ended)
+        room = MOST_UNDER_WAY - await desk.read(_under_way)
         for user, is_muted in await desk.read(_waiting, desk.start_of(desk.day())):
+            if room <= 0:
+                return
             try:
                 audience = None if is_muted else await desk.audience_of(user)
             except ChannelError as error:
@@ -40,6 +46,7 @@ class Telling:
             letter, told, dropped = await desk.read(self._compose, user, audience, await desk.language_of(user))
             if told or dropped:
                 await desk.post(_note_sent, letter, told, dropped)
+            room -= letter is not None
 
     def _compose(
         self, connection: Connection, user: str, audience: Audience | None, language: Language
@@ -67,7 +74,8 @@ class Telling:
             f"[{number}] {news.text}" if len(items) > 1 else f"{news.text}" for number, news in enumerate(items, 1)
         )
         buttons = [*section_buttons([news.shows for news in items], language), Button(say("hr_stop", language), "mute")]
-        documents, request_id = [news.document_id for news in items], f"hr-notice-{told[0]}-{time.time():.0f}"
+        documents = [news.document_id for news in items if news.document_id]
+        request_id = f"hr-notice-{told[0]}-{time.time():.0f}"
         letter = letter_to(user, request_id, language, "\n\n".join((lead, *texts)), buttons, documents=documents)
         return letter, told, dropped
 
@@ -80,6 +88,11 @@ def _waiting(connection: Connection, midnight: float) -> Sequence[Row[str, bool]
         _UNSENT, notices.c.user.not_in(capped)
     )
     return connection.execute(query.distinct()).all()
+
+
+def _under_way(connection: Connection) -> int:
+    recent = (notices.c.sent_at > time.time() - _STUCK_SECONDS) & notices.c.is_open
+    return connection.execute(select(func.count(notices.c.letter_id.distinct())).where(recent)).scalar_one()
 
 
 def _note_sent(connection: Connection, letter: Letter | None, told: list[int], dropped: list[int]) -> None:

@@ -3,11 +3,12 @@
 import re
 import time
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from bot.hr.shelf import Shelved, shelved
 from bot.hr.tables import feedback, quotes, reviews, topics
@@ -17,6 +18,7 @@ DAY = 86400
 RECENT_DAYS = 30
 EXPIRY_WARNING = timedelta(days=30)
 COMPLAINERS = 3
+_FEW = 1000  # documents
 
 Reason = Literal["review", "expiring", "complaints"]
 
@@ -50,7 +52,8 @@ def due(connection: Connection, today: date, *conditions: ColumnElement[bool]) -
         return []
     since = time.time() - RECENT_DAYS * DAY
     reviewed = {row.document_id: row.at for row in connection.execute(select(reviews))}
-    complaints, used = _complaints(connection, since), uses(connection, since)
+    ids = list(shelf) if conditions else None
+    complaints, used = _complaints(connection, since, ids), uses(connection, since, ids)
     intervals = {text: interval(text) for text in {document.review_every for document in shelf.values()}}
     found = []
     for document in shelf.values():
@@ -71,17 +74,26 @@ def due(connection: Connection, today: date, *conditions: ColumnElement[bool]) -
     return sorted(found, key=lambda each: (-each.uses, each.document.id))
 
 
-def uses(connection: Connection, since: float) -> dict[int, int]:
-    """How often each document was quoted."""
-    counted = select(quotes.c.topic_id, func.count().label("times")).where(quotes.c.at >= since)
+def uses(connection: Connection, since: float, ids: Collection[int] | None) -> dict[int, int]:
+    """How often each of these documents, or each of all, was quoted."""
+    counted = select(quotes.c.topic_id, func.count().label("times")).where(quotes.c.at >= since, quoting(ids))
     by_topic = counted.group_by(quotes.c.topic_id).subquery()
     query = select(topics.c.document_id, func.sum(by_topic.c.times)).join(by_topic, by_topic.c.topic_id == topics.c.id)
     return {id_: int(times) for id_, times in connection.execute(query.group_by(topics.c.document_id))}
 
 
-def _complaints(connection: Connection, since: float) -> defaultdict[int, list[tuple[float, str, str | None]]]:
+def quoting(ids: Collection[int] | None) -> ColumnElement[bool]:
+    """The quotes from these documents. For many, it is quicker to take all."""
+    if ids is None or len(ids) > _FEW:
+        return true()
+    return quotes.c.topic_id.in_(select(topics.c.id).where(topics.c.document_id.in_(ids)).correlate(None))
+
+
+def _complaints(
+    connection: Connection, since: float, ids: Collection[int] | None
+) -> defaultdict[int, list[tuple[float, str, str | None]]]:
     """For each document: when a badly rated answer quoted it, to whom, and their reason."""
-    query = select(topics.c.document_id, quotes.c.at, quotes.c.user, feedback.c.reason).distinct()
+    query = select(topics.c.document_id, quotes.c.at, quotes.c.user, feedback.c.reason).distinct().where(quoting(ids))
     query = query.select_from(feedback.join(quotes, quotes.c.turn_id == feedback.c.turn_id).join(topics))
     found = defaultdict(list)
     for document_id, at, user, reason in connection.execute(query.where(feedback.c.at >= since, feedback.c.rating < 0)):

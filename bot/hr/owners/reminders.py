@@ -4,9 +4,12 @@ import secrets
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from agent.wording import Language, say
 from bot.hr.clicks import number_in
@@ -29,22 +32,25 @@ AGAIN_DAYS, LATER_DAYS = 30, 7
 MOST_LISTED = 15
 
 
+@dataclass(frozen=True)
+class _News:
+    untold: list[tuple[Due, Row[Any] | None]]  # each with its last reminder
+    lapsed: list[dict[str, Any]]  # reminders whose reasons no longer all hold; one that comes back is news again
+    sent_today: Counter[str]  # by recipient
+
+
 class Reminding:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
     async def run(self) -> None:
-        desk, now = self._desk, time.time()
-        all_due = await desk.read(due.due, desk.day())
-        known = await desk.read(_reminders)
-        await desk.store.run(_drop_lapsed_reasons, known, all_due)
-        sent_today = Counter(row.recipient for row in known.values() if desk.day(row.told_at) == desk.day())
+        desk = self._desk
+        news = await desk.read(_news, desk.day(), desk.start_of(desk.day()))
+        await desk.write_in_steps(_note_reasons, news.lapsed)
         responsible: dict[str | None, tuple[str, Audience] | None] = {}
         unnamed: dict[str, list[Due]] = defaultdict(list)
-        for each in all_due:
+        for each, earlier in news.untold:
             document = each.document
-            if (row := known.get(document.id)) and row.again_at > now and set(each.reasons) <= set(row.reasons):
-                continue
             if document.owner not in responsible:
                 responsible[document.owner] = await desk.responsible_for(document.owner)
             if not (found := responsible[document.owner]):
@@ -52,14 +58,14 @@ class Reminding:
             name, audience = found
             if not document.scope.admits(audience):
                 unnamed[name].append(each)
-            elif sent_today[name] < REMINDERS_A_DAY:
-                sent_today[name] += 1
-                await self._remind(name, each, row.token if row and row.recipient == name else None)
+            elif news.sent_today[name] < REMINDERS_A_DAY:
+                news.sent_today[name] += 1
+                await self._remind(name, each, earlier.token if earlier and earlier.recipient == name else None)
         for name, hidden in unnamed.items():
             language = await desk.language_of(name)
             body = say("hr_due_unnamed", language, count=len(hidden))
-            letter = letter_to(name, f"hr-due-{desk.day()}-unnamed-{hidden[0].document.id}", language, body)
-            await desk.post(_note_told, letter, name, hidden, secrets.token_urlsafe(16))
+            await desk.post(outbox.put, letter_to(name, f"hr-due-{desk.day()}-unnamed", language, body))
+            await desk.write_in_steps(partial(_note_told, name=name, token=secrets.token_urlsafe(16)), hidden)
 
     async def confirm(self, click: Click) -> Response:
         if isinstance(found := await self._document_of(click), str):
@@ -102,7 +108,7 @@ class Reminding:
         ]
         body, request_id = f"{lead}\n\n{described(each, language)}", f"hr-due-{desk.day()}-{document.id}"
         letter = letter_to(name, request_id, language, body, buttons, documents=[document.id])
-        await desk.post(_note_told, letter, name, [each], token)
+        await desk.post(_send, letter, name, each, token)
 
     async def _document_of(self, click: Click) -> int | str:
         """The document that they may answer for, or the wording of why there is none."""
@@ -113,7 +119,7 @@ class Reminding:
             return "button_outdated"
         query = select(reminders).where(reminders.c.document_id == document_id)
         row = await desk.read(lambda connection: connection.execute(query).first())
-        was_reminded = row and row.token == token and await desk.speaks_for(click.user, row.recipient)
+        was_reminded = row and row.token == token and await desk.is_among(click.user, row.recipient)
         may_read = document.scope.admits(await desk.access.own_audience(click.user))
         return document_id if may_read and (document.owner == click.user or was_reminded) else "hr_not_for_you"
 
@@ -129,21 +135,29 @@ def described(each: Due, language: Language) -> str:
     return "\n".join((*lines, say("hr_due_uses", language, count=each.uses)))
 
 
-def _reminders(connection: Connection) -> dict[int, Row[Any]]:
-    return {row.document_id: row for row in connection.execute(select(reminders))}
-
-
-def _drop_lapsed_reasons(connection: Connection, known: dict[int, Row[Any]], all_due: Sequence[Due]) -> None:
-    """So that a reason that comes back is news again."""
+def _news(connection: Connection, today: date, midnight: float) -> _News:
+    all_due, now = due.due(connection, today), time.time()
+    known = {row.document_id: row for row in connection.execute(select(reminders))}
     holding = {each.document.id: each.reasons for each in all_due}
-    for document_id, row in known.items():
-        if (left := [reason for reason in row.reasons if reason in holding.get(document_id, ())]) != row.reasons:
-            connection.execute(reminders.update().where(reminders.c.document_id == document_id), {"reasons": left})
+    left = {id_: [reason for reason in row.reasons if reason in holding.get(id_, ())] for id_, row in known.items()}
+    told = {id_: set(reasons) for id_, reasons in left.items() if known[id_].again_at > now}
+    return _News(
+        [(each, known.get(each.document.id)) for each in all_due if set(each.reasons) != told.get(each.document.id)],
+        [{"id": id_, "reasons": reasons} for id_, reasons in left.items() if reasons != known[id_].reasons],
+        Counter(row.recipient for row in known.values() if row.told_at >= midnight),
+    )
 
 
-def _note_told(connection: Connection, letter: Letter, name: str, told: Sequence[Due], token: str) -> None:
-    if not outbox.put(connection, letter):
-        return
+def _note_reasons(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(reminders.update().where(reminders.c.document_id == bindparam("id")), rows)
+
+
+def _send(connection: Connection, letter: Letter, name: str, each: Due, token: str) -> None:
+    if outbox.put(connection, letter):
+        _note_told(connection, [each], name, token)
+
+
+def _note_told(connection: Connection, told: Sequence[Due], name: str, token: str) -> None:
     now, insert = time.time(), upsert(connection.engine, reminders)
     row = {"recipient": name, "token": token, "told_at": now, "again_at": now + AGAIN_DAYS * DAY}
     replacing = {column: insert.excluded[column] for column in (*row, "reasons")}

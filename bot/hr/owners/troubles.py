@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from agent.wording import Language, say
 from bot.hr.desk import Desk
@@ -36,8 +36,8 @@ class Trouble:
         """A trouble has to last as long as an edit has to rest: a file that is being copied is none."""
         desk = self._desk
         found, known = await desk.read(_found), await desk.read(_known)
-        if found != known:
-            await desk.store.run(_keep_in_step, found, known)
+        await desk.write_in_steps(_note_over, [id_ for id_, _ in known.items() - found.items()])
+        await desk.write_in_steps(_note_new, list(found.items() - known.items()))
         ripe = select(troubles.c.document_id).where(~troubles.c.is_told, troubles.c.since <= desk.rested_before)
         if not (ids := await desk.read(lambda connection: connection.scalars(ripe.limit(_AT_ONCE)).all())):
             return
@@ -53,7 +53,7 @@ class Trouble:
                 letter = _letter(name, audience, infos, found, await desk.language_of(name))
                 await desk.post(_note_told, letter, [info.id for info in infos])
             else:
-                await desk.store.run(_try_tomorrow, [info.id for info in infos])
+                await desk.write_in_steps(_try_tomorrow, [info.id for info in infos])
 
 
 def _letter(
@@ -101,11 +101,13 @@ def _known(connection: Connection) -> dict[int, str]:
     return {row.document_id: row.kind for row in connection.execute(select(troubles))}
 
 
-def _keep_in_step(connection: Connection, found: dict[int, str], known: dict[int, str]) -> None:
-    if over := [{"id": id_} for id_, _ in known.items() - found.items()]:
-        connection.execute(troubles.delete().where(troubles.c.document_id == bindparam("id")), over)
-    if new := [{"document_id": id_, "kind": kind} for id_, kind in found.items() - known.items()]:
-        connection.execute(troubles.insert().values(since=time.time(), is_told=False), new)
+def _note_over(connection: Connection, ids: Sequence[int]) -> None:
+    connection.execute(troubles.delete().where(troubles.c.document_id.in_(ids)))
+
+
+def _note_new(connection: Connection, kinds: Sequence[tuple[int, str]]) -> None:
+    rows = [{"document_id": id_, "kind": kind} for id_, kind in kinds]
+    connection.execute(troubles.insert().values(since=time.time(), is_told=False), rows)
 
 
 def _try_tomorrow(connection: Connection, ids: Sequence[int]) -> None:

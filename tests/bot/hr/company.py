@@ -30,7 +30,7 @@ class Company:
         self._seen = 0
         for user, name in NAMES.items():
             slack.users[user]["real_name"] = name
-        slack.channels[HR]["name"] = "hr"
+        slack.channels[HR] |= {"name": "hr", "is_private": True}
         slack.members[HR] = ["UHAL"]
 
     @asynccontextmanager
@@ -67,6 +67,11 @@ class Company:
                 channel = post["channel"]
                 mail.setdefault("U" + channel[1:] if channel[0] == "D" else channel, []).append(post)
         return mail
+
+    def look_up_afresh(self):
+        """What Slack said is remembered by a clock that the test does not move."""
+        for member in vars(self.footnote.channels["slack"]._workspace).values():
+            getattr(member, "cache_clear", lambda: None)()
 
     async def ask(self, user, text, channel=None):
         written = await (

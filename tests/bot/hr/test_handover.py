@@ -1,12 +1,15 @@
 import asyncio
+from contextlib import asynccontextmanager
 
 import pytest
 
 from bot.hr import insights
+from bot.people import keeping
 from bot.turns.interactions import Click
 from bot.turns.message import Message, Place
 from index.access import EVERYONE
 from tests.bot.hr.company import CONFIDANT, HR, field, labels, only, text_of
+from tests.stand_ins.slack import until
 
 MEALS = "---\nowner: slack:UOLA\n---\n# Meals\n\n## Dinner allowance\n\nThe dinner allowance is $40.\n"
 MEALS += "\n## Tips\n\nTip modestly.\n"
@@ -142,3 +145,87 @@ async def test_an_approved_answer_has_no_more_readers_than_its_grounds(open_comp
 
     await company.edit({"bonus.md": BONUS.replace(', "slack:UMAX"', "")})
     assert "March" not in text_of(await company.ask("UMAX", "When is the payout?"))
+
+
+async def test_only_members_of_a_private_channel_get_and_answer_questions(open_company):
+    company, slack = open_company, open_company.slack
+    slack.members[HR].append("UEVE")
+    copy = await company.hand_over("UANN", DINNER, "It covers drinks too.")
+    (question,) = (post for post in slack.posts() if post["channel"] == HR and "Reply" in labels(post))
+    for post, label in ((question, "Reply"), (copy, "Save as approved answer")):  # as if it had been forwarded
+        assert "whoever the message was sent to" in text_of(await company.press("UBEN", post, label))
+    assert "had this reply already: “It covers" in text_of(await company.press("UEVE", question, "Reply"))
+    draft = await company.press("UEVE", copy, "Save as approved answer")
+    assert "Saved" in text_of(await company.submit("UEVE", draft))
+
+    slack.members[HR].remove("UEVE")
+    company.look_up_afresh()
+    assert "whoever the message" in text_of(await company.submit("UEVE", draft, answer="Anything goes."))
+    await company.submit("UANN", await company.command("UANN", "forget me"))
+    assert "whoever the message" in text_of(await company.submit("UEVE", draft, answer="Anything goes."))
+
+    slack.channels[HR]["is_private"] = False
+    company.look_up_afresh()
+    for user in ("UBEN", "UCAT"):
+        consent = await company.press(user, await company.ask(user, "Is there a gym?"), "Ask HR")
+    assert [option["value"] for option in field(consent, "to")["options"]] == [f"slack:{CONFIDANT}"]
+    withheld = only(await company.later(days=6), HR)
+    assert "This channel is public" in withheld and "gym" not in withheld
+    assert await company.later(hours=2) == {}
+    slack.channels[HR]["is_private"] = True
+    company.look_up_afresh()
+    assert "Is there a gym?" in only(await company.later(days=7), HR)
+
+
+async def test_a_hand_over_names_sources_only_while_they_may_be_read(open_company):
+    company = open_company
+    reasons = await company.press("UANN", await company.ask("UANN", DINNER), "👎")
+    await company.submit("UANN", await company.press("UANN", reasons, "Ask HR"))
+    mail = await company.settle()
+    assert DINNER in only(mail, "UOLA") and "Meals" not in str(mail)
+    assert "answered from: Meals" in text_of(await company.press("UOLA", mail["UOLA"][0], "Reply"))
+    await company.edit({"meals.md": MEALS.replace("owner:", "readers: slack:UANN\nowner:")})
+    dialog = await company.press("UOLA", mail["UOLA"][0], "Reply")
+    assert DINNER in text_of(dialog) and "Meals" not in text_of(dialog)
+
+    # A reply that does not arrive can be sent again.
+    company.slack.closed_channels["DANN"] = "channel_not_found"
+    await company.submit("UOLA", dialog, reply="It is $45.")
+    await company.settle()
+    mail = await company.later(minutes=2)
+    assert "couldn't deliver the reply" in only(mail, "UOLA")
+    company.slack.closed_channels.clear()
+    await company.submit("UOLA", await company.press("UOLA", mail["UOLA"][0], "Reply"), reply="It is $45.")
+    assert "It is $45." in (await company.settle())["UANN"][0]["text"]
+
+
+async def test_a_waiting_letter_goes_with_the_person_whose_words_it_holds(open_company):
+    company, slack = open_company, open_company.slack
+
+    @asynccontextmanager
+    async def erased_while_it_waits(user):
+        slack.faults["chat.postMessage"].extend([429] * 2)
+        yield
+        await until(lambda: len(slack.faults["chat.postMessage"]) < 2)
+        await company.footnote.store.run(keeping.erase, f"slack:{user}")
+        slack.faults["chat.postMessage"].clear()
+
+    consent = await company.press("UANN", await company.ask("UANN", "Is there a sauna?"), "Ask HR")
+    async with erased_while_it_waits("UANN"):
+        await company.submit("UANN", consent)
+    assert await company.later(minutes=2) == {}
+
+    await company.submit("UBEN", await company.press("UBEN", await company.ask("UBEN", "Is there a gym?"), "Ask HR"))
+    dialog = await company.press("UHAL", (await company.settle())[HR][0], "Reply")
+    async with erased_while_it_waits("UHAL"):
+        await company.submit("UHAL", dialog, reply="Hal's own words.")
+    told = only(await company.later(minutes=2), HR)
+    assert "couldn't deliver the reply" in told and "Hal" not in told
+
+    for user, text in (("UCAT", "Is there a library?"), ("UDAN", "Is there a canteen?")):
+        await company.ask(user, text, channel="C1")
+    async with erased_while_it_waits("UCAT"):
+        company.clock.shift(6 * 86400)
+        await company.footnote.schedule.run_due()
+    digest = only(await company.later(hours=1), HR)
+    assert "canteen" in digest and "library" not in digest

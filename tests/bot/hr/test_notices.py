@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from bot.hr.notices import sending
 from bot.people.withdrawal import withdraw
 from bot.turns.message import Message, Place
 from index.ingestion import editing
@@ -91,7 +92,7 @@ async def test_nobody_is_sent_words_that_they_may_not_read(open_company):
         await company.follow(user, HOTEL)
     answer = await company.ask("UBEN", HOTEL)
     company.slack.users["UCAT"]["deleted"] = True
-    company.footnote.channels["slack"]._workspace.is_employee.cache_clear()
+    company.look_up_afresh()
     await company.edit(
         {"travel.md": with_properties(HOTELS.replace("200", "900"), 'readers: ["slack:UANN", "slack:UCAT"]')}
     )
@@ -129,3 +130,44 @@ async def test_a_document_withdrawn_while_the_letter_waits_does_not_take_the_res
     await asyncio.to_thread(editing.withdraw, company.footnote.engine, travel)
     notice = only(await company.later(minutes=2) | await company.later(minutes=2), "UANN")
     assert "$45" in notice and "Hotels" not in notice
+
+
+async def test_those_who_relied_on_a_deleted_document_hear_of_it_or_of_its_successor(company):
+    more = "\n## Trains\n\nTake trains in second class.\n"
+    files = {"travel.md": HOTELS + more, "us.md": MEALS.replace("40", "50") + more, "leave.md": LEAVE}
+    files |= {
+        "canada.md": "# Canada\n\n## Maple\n\nMaple syrup is free.\n" + more,
+        "gym.md": "# Gym\n\nLockers are free.",
+    }
+    async with company.running(files):
+        await company.follow("UANN", HOTEL)
+        await company.follow("UBEN", DINNER)
+        await company.ask("UCAT", DINNER)
+        await company.ask("UDAN", "婚假几天？")
+        await company.ask("UEVE", "Are lockers free?")
+        await company.later(days=2)
+        (gym,) = await asyncio.to_thread(editing.find, company.footnote.engine, "gym.md")
+        await asyncio.to_thread(editing.withdraw, company.footnote.engine, gym)
+        replacement = {"travel.md": None, "travel 2031.md": HOTELS.replace("200", "250") + more}
+        await company.edit(replacement | {"us.md": None, "leave.md": None, "gym.md": None})
+        assert await company.later(minutes=30) == {}
+        told = {name: post["text"] for name, (post,) in (await company.later(minutes=31)).items()}
+        assert "$200 per night.\nNow: Hotels are reimbursed up to $250" in told.pop("UANN")
+        assert not any(words in str(told) for words in ("$50", "Maple", "十天"))
+        assert "Meals\nThis document has been removed" in told["UBEN"] and "You follow" in told.pop("UBEN")
+        assert "may no longer hold" in told.pop("UCAT") and "休假制度\n这份文档已被删除" in told.pop("UDAN")
+        assert told == await company.later(days=1) == {}
+
+        await company.edit({"us.md": MEALS, "travel 2031.md": HOTELS.replace("200", "260") + more})
+        mail = await company.later(hours=2)
+        assert "$260" in mail["UANN"][0]["text"] and "Now: The dinner allowance is $40" in mail["UBEN"][0]["text"]
+
+
+async def test_notices_go_out_no_faster_than_they_are_posted(open_company, monkeypatch):
+    company = open_company
+    monkeypatch.setattr(sending, "MOST_UNDER_WAY", 2)
+    for user in ("UANN", "UBEN", "UCAT"):
+        await company.ask(user, DINNER)
+    await company.edit({"meals.md": MEALS.replace("40", "45")})
+    first, second = await company.later(hours=2), await company.later(minutes=2)
+    assert (len(first), len(second), len(first | second)) == (2, 1, 3)

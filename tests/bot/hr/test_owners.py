@@ -89,7 +89,10 @@ async def test_the_digest_gives_nobody_away_and_forgetting_leaves_nothing(compan
         await company.ask("UBEN", "Is there a library? Mail ben@example.com", channel="C1")
         for user in ("UMAX", "UEVE"):
             await company.press(user, await company.ask(user, "What is the Merger budget?"), "👎")
-        digest = only(await company.later(days=6), HR)
+        company.slack.closed_channels[HR] = "not_in_channel"
+        assert await company.later(days=6) == {}
+        company.slack.closed_channels.clear()
+        digest = only(await company.later(hours=1), HR)
         assert "Is there a library? Mail …" in digest and "2 people asked" in digest and "Other subjects: 1" in digest
         assert "sauna" not in digest and "Merger" not in digest
         (gap, *_) = insights.gaps(company.footnote.engine, frozenset({"slack:UMAX"}))
