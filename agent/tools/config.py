@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -11,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from agent.question import Question
 from index.sources.config import Texts, explain
+from index.sources.toml_files import read_toml
 
 
 def _from_environment(text: str) -> str:
@@ -85,11 +85,9 @@ class ToolsConfig(_Table):
 
 def read_config(path: Path) -> ToolsConfig:
     try:
-        return ToolsConfig.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return ToolsConfig.model_validate(read_toml(path))
     except ValidationError as error:
         raise ValueError(f"{path}: {explain(error)}") from None
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{path} cannot be read: {error}") from error
 
 
 def is_among(readers: tuple[str, ...], question: Question) -> bool:

@@ -17,7 +17,7 @@ from bot.feishu.tenant import Tenant
 from bot.turns.interactions import Click, Dialog, Interactions, Response
 from bot.turns.message import Letter, Place
 from bot.turns.queue import Turns
-from index.ingestion.extract import storable
+from index.storable import storable
 
 HOME_COMMANDS = ("home", "主页", "首页")
 COMMAND_SECONDS = 600  # commands are not stored, so an older one may be a repeated delivery, and is not run

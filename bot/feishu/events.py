@@ -8,7 +8,7 @@ from bot.channels.addressing import Heard, judge
 from bot.feishu.api import Json
 from bot.feishu.names import NAME, user_name
 from bot.turns.message import Message, Place
-from index.ingestion.extract import storable
+from index.storable import storable
 
 FILES = {"file", "folder", "image", "audio", "media", "img"}  # kinds of message, and tags in rich text
 _EVERYONE = "@_all"

@@ -9,7 +9,7 @@ from bot.slack.api import Json
 from bot.slack.channel import NAME, request_id_of, user_name
 from bot.slack.workspace import SLACK_ITSELF
 from bot.turns.message import Message, Place
-from index.ingestion.extract import storable
+from index.storable import storable
 
 WRITTEN_BY_PEOPLE = (None, "file_share", "thread_broadcast")  # subtypes
 _MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")

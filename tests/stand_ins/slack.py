@@ -16,6 +16,7 @@ from tests.stand_ins import slack_payloads as payloads
 from tests.stand_ins import slack_rules as rules
 from tests.stand_ins.loopback import AsyncServer
 from tests.stand_ins.slack_payloads import BOT_ID, BOT_USER, TEAM
+from tests.waiting import until
 
 BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-stand-in", "xapp-stand-in", "stand-in-signing-secret"
 ACK_SECONDS = 3
@@ -290,10 +291,3 @@ def _kind_of(payload):
     if "command" in payload:
         return "slash_commands"
     return "interactive" if payload["type"] in ("block_actions", "view_submission") else "events_api"
-
-
-async def until(condition, seconds=10):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        await asyncio.sleep(0.01)

@@ -11,7 +11,7 @@ from agent.wording import say
 from bot.turns.message import Letter, destination
 from tests.bot.channels.drivers import DRIVERS
 from tests.bot.channels.office import BANDS, LEAVE, UNKNOWN, office
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

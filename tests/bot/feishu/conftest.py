@@ -8,7 +8,7 @@ from bot.feishu.tenant import Tenant
 from tests.bot.channels.office import office
 from tests.stand_ins.feishu import SECRET, Feishu
 from tests.stand_ins.feishu_payloads import APP_ID
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 
 @pytest.fixture(autouse=True)

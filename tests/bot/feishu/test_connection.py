@@ -14,7 +14,7 @@ from bot.setup_error import SetupError
 from tests.bot.slack.test_connection import proxy_to
 from tests.stand_ins.feishu import SECRET, Feishu
 from tests.stand_ins.feishu_payloads import APP_ID
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ from bot.turns.extension import Extension
 from bot.turns.message import ChannelError, Message, Place, Result
 from index.access import EVERYONE
 from tests.stand_ins import slack_payloads as payloads
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 BANDS = Reply("answer", "en", "Level 5 earns 180,000", document_ids=(1, 7), grounds=(7,))
 GENERAL = Reply("answer", "en", "Pay is reviewed yearly", document_ids=(1,), grounds=(1,))

@@ -5,7 +5,7 @@ import pytest
 from agent.reply import Citation, Reply
 from bot.turns import inbox, memory
 from tests.stand_ins import slack_payloads as payloads
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 pytestmark = pytest.mark.parametrize("bot", ["socket", "http"], indirect=True)
 

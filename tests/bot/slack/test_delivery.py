@@ -7,7 +7,7 @@ from agent.reply import Citation, Reply
 from bot.turns import outbox
 from bot.turns.tables import outbox as letters
 from tests.stand_ins import slack_payloads as payloads
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 LONG = Reply("answer", "en", "Leave is earned monthly. " * 400, (Citation("leave.md", "Leave", "Leave is earned"),))
 
