@@ -1,6 +1,7 @@
 """A document's properties, as front matter or a rule file gives them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from datetime import date, datetime
 from difflib import SequenceMatcher
@@ -17,6 +18,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)(日
 _PERSON_OR_GROUP = re.compile(r"\b(slack|feishu|group)[\w-]*:\w")
 _OTHER_WORDS = {"header", "headers", "leader", "leaders", "render", "renders", "loaders", "threads", "readme", "reads"}
 _ACCESS_KEY = re.compile(r"read|access|allow|permi|restrict|visib|audience|^viewers?$|^acl$|读者|可见|权限")
+_DATE_KEY = re.compile(r"expir|effective|valid_?(?:from|to|until)|生效|失效|有效期")
 _LIST_OF_NAMES = 'must be a list of names, like ["slack:U123"]'
 _DECISIVE = {"readers", "effective", "expires"}  # to ignore a faulty one would be a leak or a wrong answer
 
@@ -31,6 +33,13 @@ def _day(value: object) -> date | None:
     if match := _YEAR_FIRST.fullmatch(str(value).strip()):
         return date(*map(int, match.groups()[:3]))
     raise ValueError(f"{value!r} must be written as year-month-day, like 2027-03-01")
+
+
+def _plain(name: str) -> str:
+    """Without what a word processor or a Chinese keyboard made of its quotation marks and its colon."""
+    name = name.strip().strip("“”‘’")
+    narrow = unicodedata.normalize("NFKC", name)
+    return narrow if narrow.isascii() else re.sub("^([a-z-]+)：", r"\1:", name)
 
 
 class Properties(BaseModel):
@@ -64,7 +73,7 @@ class Properties(BaseModel):
         names = [value] if isinstance(value, str) else value
         if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
             raise ValueError(_LIST_OF_NAMES)
-        return sorted({part.strip() for name in names for part in re.split("[,，;、]", name)} - {""})
+        return sorted({_plain(part) for name in names for part in re.split("[,，;、]", name)} - {""})
 
     @property
     def concerns(self) -> tuple[str, ...]:
@@ -80,24 +89,27 @@ class Properties(BaseModel):
 def from_front_matter(front_matter: Mapping[str, object]) -> tuple[Properties, list[str]]:
     """The properties, and warnings about those left out. Other tools' keys are ignored."""
     known: dict[str, object] = {}
+    warnings = []
     for key, value in front_matter.items():
         if key != "readers" and _means_readers(str(key), value):
             raise UnreadableError(Cause.BAD_PROPERTIES, f"front matter has {key!r}; only a top-level 'readers' counts")
         if (name := str(key).lower().replace("-", "_")) in Properties.model_fields:
             known[name] = value
+        elif _DATE_KEY.match(name):
+            warnings.append(f"ignored in front matter: {key!r}; only 'effective' and 'expires' say when it counts")
     if known.get("readers", ()) is None:
         raise UnreadableError(Cause.BAD_PROPERTIES, f"front matter: readers: {_LIST_OF_NAMES}")
     if isinstance(groups := known.get("applies_to"), Mapping):
         del known["applies_to"]
         known |= {key: groups[key] for key in ("country", "office", "role") if key in groups}
     try:
-        return Properties.model_validate(known), []
+        return Properties.model_validate(known), warnings
     except ValidationError as error:
         faulty = {fault["loc"][0] for fault in error.errors()}
         if faulty & _DECISIVE:
             raise UnreadableError(Cause.BAD_PROPERTIES, f"front matter: {explain(error)}") from None
         sound = {key: value for key, value in known.items() if key not in faulty}
-        return Properties.model_validate(sound), [f"ignored in front matter: {explain(error)}"]
+        return Properties.model_validate(sound), [*warnings, f"ignored in front matter: {explain(error)}"]
 
 
 def _means_readers(key: str, value: object) -> bool:

@@ -25,4 +25,4 @@ def decode_text(data: bytes) -> str:
         text = str(guesses.best() or "\0")
     if "\0" in text:
         raise UnreadableError(Cause.CORRUPT, "it is not text in a known encoding; save it as UTF-8")
-    return _LINE_END.sub("\n", text.replace("\ufeff", "").rstrip("\x1a"))
+    return _LINE_END.sub("\n", text.replace("\ufeff", "").lstrip("\u200b").rstrip("\x1a"))

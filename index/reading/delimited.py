@@ -9,8 +9,7 @@ from itertools import islice
 from index.reading.content import Cause, Content, UnreadableError
 from index.reading.decoding import decode_text
 from index.reading.limits import MAX_CELLS, check_limit
-from index.reading.lines import tidy
-from index.reading.table_shape import Cell
+from index.reading.table_shape import Cell, could_name_columns, filled, typed_cell
 from index.reading.tables import table_blocks
 
 _SEPARATORS = "\t;,|"  # in a tie the first wins, since commas also stand in sentences and numbers
@@ -32,8 +31,8 @@ def read_delimited(data: bytes) -> Content:
         check_limit(cells := cells + len(row), MAX_CELLS, "cells")
     if rows.pop() != ["\0"]:  # the end mark was swallowed, and perhaps many rows with it
         raise UnreadableError(Cause.CORRUPT, f"a quotation mark in row {len(rows) + 1} is never closed")
-    grid = [[Cell(tidy(_KEPT_AS_TEXT.sub(r"\1", value))) for value in row] for row in rows]
-    return Content(tuple(table_blocks(grid)), warnings=_overlong_rows(rows, separator))
+    grid = [[typed_cell(_KEPT_AS_TEXT.sub(r"\1", value)) for value in row] for row in rows]
+    return Content(tuple(table_blocks(grid)), warnings=_overlong_rows(grid, separator))
 
 
 def _agreeing_rows(text: str, separator: str) -> int:
@@ -42,9 +41,10 @@ def _agreeing_rows(text: str, separator: str) -> int:
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
-def _overlong_rows(rows: list[list[str]], separator: str) -> tuple[str, ...]:
-    usual = Counter(len(row) for row in rows if len(row) > 1).most_common(1)
-    odd = [str(number) for number, row in enumerate(rows, 1) if usual and any(row[usual[0][0] :])]
+def _overlong_rows(rows: list[list[Cell]], separator: str) -> tuple[str, ...]:
+    usual = [length for length, _ in Counter(len(row) for row in rows if len(row) > 1).most_common(1)]
+    named = max((len(row) for row in rows[:200] if could_name_columns(row)), default=MAX_CELLS)
+    odd = [str(number) for number, row in enumerate(rows, 1) if filled(row[min([*usual, named]) :])]
     if not odd:
         return ()
     return (f"Row {', '.join(odd[:10])} has more values than the others: quote any value that contains {separator!r}.",)

@@ -5,6 +5,7 @@ They say who may read it, so anything that looks like properties is either under
 
 import re
 import tomllib
+import unicodedata
 from typing import Any
 
 import yaml
@@ -16,6 +17,9 @@ _CLOSING = {"---": re.compile(r"^(?:---|\.\.\.)[^\S\n]*$", re.M), "+++": re.comp
 _KEY = re.compile(r"""^[^\S\n]*["'{]*[\w-]+["']?[^\S\n]*[:=：]""", re.M)
 # "Readers: all staff" is prose; in lower case, or followed by an id such as slack:U123, it is meant as a rule.
 _READERS = re.compile(r"""^[^\w\n#`]*(?:readers["']?\s*[:=：]|(?i:readers)["']?\s*[:=：]\W*[\w-]+:\w)""", re.M)
+_DATES = re.compile(r"^---\n(?:[\w-]+:.*\n)*?(?:effective|expires):", re.M)
+# As copied from a chat assistant: the whole page in one fence.
+_FENCED_PAGE = re.compile(r"\s*```+(?:markdown|md)\n(.*)\n```+\s*", re.S)
 _LINES_NEAR_TOP = 40
 
 
@@ -42,6 +46,8 @@ _StrictLoader.add_constructor("tag:yaml.org,2002:bool", _StrictLoader.construct_
 def split_front_matter(text: str) -> tuple[dict[str, object], str]:
     """The properties, with keys in lower case, and the rest of the text."""
     properties: dict[str, object] = {}
+    if fenced := _FENCED_PAGE.fullmatch(text):
+        text = fenced[1]
     if opening := _OPENING.match(text):
         fence, rest = opening[1], text[opening.end() :]
         closing = _CLOSING[fence].search(rest)
@@ -51,8 +57,11 @@ def split_front_matter(text: str) -> tuple[dict[str, object], str]:
                 raise _refusal(f"it is not closed by a line of {fence}")
             properties, text = _parse(source, fence), rest[closing.end() :]
     top = "\n".join(text.lstrip().split("\n", _LINES_NEAR_TOP)[:_LINES_NEAR_TOP])
-    if _READERS.search(top.partition("```")[0]):
+    top = top.lstrip("`").partition("```")[0]  # further down, a fence holds an example
+    if _READERS.search(top):
         raise _refusal("`readers` must stand between two lines of --- at the very top of the file")
+    if _DATES.search(top):
+        raise _refusal("it must stand at the very top of the file")
     return properties, text
 
 
@@ -69,7 +78,7 @@ def _parse(source: str, fence: str) -> dict[str, object]:
         raise _refusal(_describe(error)) from error
     if not isinstance(parsed, dict):
         raise _refusal("write each property as `name: value`")
-    properties = {str(key).strip().lower(): value for key, value in parsed.items()}
+    properties = {unicodedata.normalize("NFKC", str(key)).strip().lower(): value for key, value in parsed.items()}
     if len(properties) < len(parsed):
         raise _refusal("a key is given twice")
     if "readers" not in properties and _READERS.search(source):

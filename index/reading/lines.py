@@ -68,7 +68,7 @@ def join_wrapped(lines: Iterable[str]) -> list[str]:
 
 
 def _starts_afresh(line: str, run: list[str]) -> bool:
-    if _SURE_MARKER.match(line + " "):
+    if _SURE_MARKER.match(line + " ") or line.startswith("|"):  # a row of a table that is not well formed
         return True
     return has_marker(line) and (ends_clause(run[-1]) or width(run[-1]) < 40 or has_marker(run[0]))
 

@@ -20,6 +20,8 @@ _NEED_CLOSING = {"title", "script", "style", "template", "select", "object", "if
 _NEED_CLOSING |= {"address", "code", "label", "time", "section", "form", "summary", "link", "source", "table"}
 # Pasted text and Chinese keyboards bring other spaces, or none, where Markdown needs a plain one.
 _ODD_SPACE = re.compile(r"(?<=\S)[\xa0\u3000]|(?<=\S )\xa0")
+# CommonMark leaves the stars in "**注意：**年假", for want of a space.
+_CHINESE_BOLD = re.compile(r"\*\*([“（《【][^*]*|[^*]*[：。，！？”）》】])\*\*")
 _TIGHT_HEADING = re.compile(r"(^ *```(?s:.*?)(?:^ *```|\Z))|^(#{1,6})(?=[一-鿿《])(?!.*#)", re.M)
 
 
@@ -40,9 +42,14 @@ def markdown_blocks(source: str) -> list[Block]:
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    parser.add_render_rule("text", _render_text)
     parser.add_render_rule("html_inline", _render_html)
     parser.add_render_rule("html_block", _render_html)
     return parser
+
+
+def _render_text(_renderer: object, tokens: Sequence[Token], at: int, _options: object, _env: object) -> str:
+    return _CHINESE_BOLD.sub(r"<b>\1</b>", html.escape(tokens[at].content))
 
 
 def _render_html(

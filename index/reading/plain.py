@@ -48,6 +48,10 @@ def _body_blocks(lines: list[str]) -> Iterator[Block]:
     if len(lines) > 1 and all("\t" in line.strip() and not has_marker(tidy(line)) for line in lines):
         yield from table_blocks([[Cell(tidy(value)) for value in line.split("\t")] for line in lines])
         return
+    if len(lines) > 1 and all(line.startswith("|") for line in lines):
+        rows = (line.strip("|").split("|") for line in lines if line.strip("|-: "))
+        yield from table_blocks([[Cell(tidy(value)) for value in row] for row in rows])
+        return
     runs = _unwrap(lines)
     indents: list[int] = []
     for position, run in enumerate(runs):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from index.reading.content import Block
-from index.reading.lines import tidy, width
+from index.reading.lines import join_wrapped, text_block, tidy, width
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,6 +35,13 @@ _MAX_NAME_WIDTH = 80
 
 def cell_of(blocks: Sequence[Block], is_label: bool = False, page: int | None = None) -> Cell:
     return Cell(" ".join(" ".join(block.text for block in blocks).split()), is_label, blocks, page)
+
+
+def typed_cell(text: str, is_label: bool = False) -> Cell:
+    """A spreadsheet's cell, whose lines may be the steps of an answer."""
+    if "\n" in text:
+        return cell_of([text_block(line) for line in join_wrapped(text.split("\n"))], is_label)
+    return Cell(tidy(text), is_label)
 
 
 def filled(row: Row) -> list[Cell]:

@@ -11,10 +11,10 @@ from openpyxl.utils.datetime import from_excel  # type: ignore[import-untyped]
 
 from index.reading.content import Block, Content, Kind
 from index.reading.limits import MAX_CELLS, check_limit
-from index.reading.lines import join_wrapped, text_block, tidy
+from index.reading.lines import tidy
 from index.reading.office.cell_format import displayed
 from index.reading.office.package import Package
-from index.reading.table_shape import EMPTY, Cell, cell_of
+from index.reading.table_shape import EMPTY, Cell, typed_cell
 from index.reading.tables import table_blocks
 
 Place = tuple[int, int]
@@ -128,8 +128,4 @@ def _cell(source: Any, fonts: Any) -> Cell:
     if format_id in _LOCAL_FORMATS and format_id != 44 and isinstance(value, int | float):
         value = from_excel(value, source.parent.parent.epoch)
     text = displayed(value, _LOCAL_FORMATS.get(format_id) or source.number_format)
-    is_bold = bool(fonts[source._style.fontId].b)
-    text = text.replace("_x000D_", "")
-    if "\n" in text:
-        return cell_of([text_block(line) for line in join_wrapped(text.split("\n"))], is_bold)
-    return Cell(tidy(text), is_bold)
+    return typed_cell(text.replace("_x000D_", ""), is_label=bool(fonts[source._style.fontId].b))

@@ -3,6 +3,7 @@ from datetime import date, timedelta
 from sqlalchemy import select
 
 from index.catalog.tables import versions
+from index.ingestion.properties import from_front_matter
 from tests.index.ingestion.drive import MANAGER
 
 SOON = date.today() + timedelta(days=30)
@@ -61,3 +62,10 @@ async def test_a_draft_that_was_never_in_effect_does_not_become_current(drive):
         drive.write("leave.md", f"---\neffective: {SOON}\n---\n{days} days.")
         await drive.scan()
     assert (drive.texts(), drive.texts(day=SOON)) == ({}, {"leave.md": "20 days."})
+
+
+def test_names_count_however_they_are_typed_and_a_date_under_another_key_is_pointed_out():
+    typed = {"readers": ["“slack:U1”", "slack：U2", "group：经理（北京）"], "expiry": "2020-01-01"}
+    properties, (warning,) = from_front_matter(typed)
+    assert properties.readers == ("group:经理（北京）", "slack:U1", "slack:U2")
+    assert "'expiry'" in warning

@@ -140,3 +140,13 @@ def test_merged_prose_is_said_once_and_a_name_may_stand_over_two_columns():
     assert read([["City", "Cap", ""], ["Oslo", 900, "NOK"], ["Rome", 150, "EUR"]], "B1:C1")[0] == (
         "City: Oslo; Cap: 900; Cap: NOK"
     )
+
+
+def test_the_steps_of_an_answer_stay_apart():
+    rows = [["Question", "Answer"], ["How do I book?", "Like this:\n1. Ask.\n2. Book."]]
+    for name, data in (("a.csv", csv_file(rows)), ("a.xlsx", xlsx_file({"Sheet1": rows}))):
+        assert texts(read_content(name, data))[1:] == ["Like this:", "1. Ask.", "2. Book."]
+
+
+def test_unquoted_thousands_are_warned_about_even_in_every_row():
+    assert "Row 2, 3 has more values" in read_content("a.csv", b"City,Cap\nRome,1,200\nOslo,1,300\n").warnings[0]

@@ -36,6 +36,8 @@ def test_front_matter_is_read_however_it_is_saved(name, encoding, top):
     [
         "---\nreaders: [slack:U1\n---",
         "---\nreaders: [slack:U1]",
+        "```yaml\n---\nreaders: [slack:U1]\n---\n```",
+        "<!-- draft -->\n---\ntitle: Pay\nexpires: 2020-01-01\n---",
         "---\nreaders: [slack:U1]\nreaders: []\n---",
         "---\nreaders: [slack:U1]\nREADERS: []\n---",
         "---\nreaders:[slack:U1]\n---",
@@ -178,3 +180,17 @@ def test_a_chinese_heading_needs_no_space_but_a_channel_or_a_comment_is_no_headi
 def test_an_address_and_a_pages_title_read_as_people_say_them():
     assert texts("Write to <mailto:hr@example.com>.") == ["Write to hr@example.com."]
     assert read_content("a.html", html_file("<h1>Leave</h1><p>Ten days.</p>", "Leave | Acme wiki")).title == "Leave"
+
+
+@pytest.mark.parametrize(
+    "saved", ["```markdown\n{}\n```\n", "\u200b{}", "---\nｒｅａｄｅｒｓ: [slack:U1]\n---\n# Pay\n\nIt is 5."]
+)
+def test_a_page_that_was_pasted_or_typed_in_full_width_keeps_its_readers(saved):
+    clean = "---\nreaders: [slack:U1]\n---\n# Pay\n\nIt is 5."
+    assert read(saved.format(clean)) == read(clean)
+
+
+def test_chinese_bold_and_tables_typed_with_bars():
+    assert texts("**注意：**年假五天。") == ["注意：年假五天。"]
+    assert texts("| City | Cap |\n|---|---|\n| Rome | 5 |", "a.txt") == ["City: Rome; Cap: 5"]
+    assert texts("| Rome | 5 |\n| Oslo | 6 |") == ["| Rome | 5 |", "| Oslo | 6 |"]
