@@ -37,6 +37,7 @@ _PAUSE_SECONDS = 5
 _IDLE_SECONDS = 60
 _STORED_POLL_SECONDS = 0.5
 _GATHER_SECONDS = 0.05
+_PAUSE_PER_COST = 30  # listing a large source slows the answers that meet it; a restriction must not wait long either
 _ROUNDS = 3  # a pass comes back this often to files that changed while they were read
 
 
@@ -128,8 +129,9 @@ class Ingester:
             started = time.monotonic()
             await self._survey(source)
             interval = surveyor.config.poll_seconds or POLL_SECONDS[surveyor.config.kind]
+            pause = max(interval, 4 * (time.monotonic() - started), _PAUSE_PER_COST * surveyor.idle_seconds)
             with suppress(TimeoutError):
-                async with asyncio.timeout(max(interval, 4 * (time.monotonic() - started))):
+                async with asyncio.timeout(pause):
                     await self._due[source].wait()
 
     async def _listen(self, source: str) -> None:

@@ -49,6 +49,7 @@ class Surveyor:
     def __init__(self, engine: Engine, config: SourceConfig, source: Source) -> None:
         self.config = config
         self.source = source
+        self.idle_seconds = 0.0  # the processor's time for listing the source when nothing had changed
         self._files: Mapping[str, File] = {}
         self._engine = engine
         self._selection = Selection(config)
@@ -61,12 +62,15 @@ class Surveyor:
 
     def survey(self, on_change: Callable[[], object]) -> list[Job]:
         """The files that differ from what the catalog has read."""
+        started = time.thread_time()
         query = select(documents.c.path, documents.c.stamp, documents.c.content_hash, _URL)
         with self._engine.connect() as connection:
             memory = Memory.model_validate(connection.scalar(select(sources.c.memory).where(self._is_source)))
             known = {row.path: row for row in connection.execute(query.where(self._mine, _IS_PRESENT))}
         sighting = sight(self.source, {path: row.url for path, row in known.items()}, memory)
-        if sighting != self._applied or time.monotonic() > self._applied_at + _TRUST_SECONDS:
+        if sighting == self._applied and time.monotonic() < self._applied_at + _TRUST_SECONDS:
+            self.idle_seconds = time.thread_time() - started
+        else:
             self._applied = None
             self._files = {path: file for path, file in sighting.files.items() if self._selection.takes(path)}
             self._placer = self._placer_for(sighting)
