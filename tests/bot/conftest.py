@@ -10,7 +10,8 @@ from bot.turns import access, outbox, queue
 from bot.web.server import WebServer
 from tests.bot.scripted import ScriptedAgent, ScriptedLibrary, running_bot
 from tests.servers import free_port
-from tests.stand_ins.slack import Slack, until
+from tests.stand_ins.slack import Slack
+from tests.waiting import until
 
 
 def pytest_configure(config):

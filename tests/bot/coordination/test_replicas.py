@@ -12,7 +12,7 @@ from bot.turns.message import Message, Place
 from tests.bot.scripted import ScriptedAgent, running_bot
 from tests.servers import Postgres, Redis
 from tests.stand_ins import slack_payloads as payloads
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from bot.coordination import schedule as scheduling
 from bot.coordination.schedule import Schedule
 from bot.coordination.store import Store
 from index.catalog.database import open_database
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 MONDAYS = CronTrigger(day_of_week="mon", hour=9, timezone="Asia/Shanghai")
 

@@ -9,7 +9,7 @@ from bot.turns.interactions import Click
 from bot.turns.message import Message, Place
 from index.access import EVERYONE
 from tests.bot.hr.company import CONFIDANT, HR, field, labels, only, text_of
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 MEALS = "---\nowner: slack:UOLA\n---\n# Meals\n\n## Dinner allowance\n\nThe dinner allowance is $40.\n"
 MEALS += "\n## Tips\n\nTip modestly.\n"

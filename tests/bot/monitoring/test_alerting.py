@@ -17,7 +17,7 @@ from tests.bot.monitoring.driving import FILES, failing, run_round, until_health
 from tests.deployment import deployed
 from tests.servers import Redis, _Server, require
 from tests.stand_ins.gate import Gate
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 
 class Alertmanager(_Server):

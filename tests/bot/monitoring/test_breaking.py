@@ -13,7 +13,7 @@ from tests.stand_ins.feishu import Feishu
 from tests.stand_ins.gate import Gate
 from tests.stand_ins.language_model import LanguageModelServer
 from tests.stand_ins.model_server import ModelServer
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 
 @asynccontextmanager

@@ -15,7 +15,7 @@ from index.access import Scope
 from tests.bot.monitoring.driving import FILES, VACATION, ask, failing, rounds_until, until_healthy, using
 from tests.deployment import deployed
 from tests.libraries import write_files
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 LEAVE = '---\nowner: "slack:UOWNER"\n---\n' + FILES["leave.md"]
 CASES = [

@@ -23,7 +23,7 @@ from tests.deployment import KEYWORDS_ONLY, settings_in
 from tests.servers import Redis, free_port
 from tests.stand_ins.gate import Gate
 from tests.stand_ins.language_model import LanguageModelServer
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 
 async def start(settings):

@@ -11,7 +11,8 @@ from bot.slack import socket_mode
 from bot.slack.api import SlackApi
 from bot.turns.message import ChannelError
 from tests.stand_ins import slack_payloads as payloads
-from tests.stand_ins.slack import BOT_TOKEN, Slack, until
+from tests.stand_ins.slack import BOT_TOKEN, Slack
+from tests.waiting import until
 
 
 @pytest.mark.parametrize("bot", ["http"], indirect=True)

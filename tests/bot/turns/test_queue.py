@@ -14,7 +14,7 @@ from bot.tables import metadata
 from bot.turns import inbox, memory, queue
 from bot.turns.message import Message, Place
 from tests.bot.scripted import running_bot
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 PAY = Reply("answer", "en", "Level 5 earns 180,000", passages=(Found("pay.md", "180,000"),), document_ids=(7,))
 _ids = itertools.count()

@@ -13,7 +13,7 @@ from bot.hr.tables import approved
 from bot.monitoring import rounds
 from bot.people import audit
 from tests.bot.web.visitor import API_TOKEN
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

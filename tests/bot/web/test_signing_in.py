@@ -18,7 +18,7 @@ from tests.bot.web.visitor import API_TOKEN, served
 from tests.servers import Postgres
 from tests.stand_ins import slack_payloads
 from tests.stand_ins.feishu import Feishu
-from tests.stand_ins.slack import until
+from tests.waiting import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
