@@ -39,6 +39,7 @@ class Status:
     excerpts: int
     vector_excerpts: int | None  # None while vector search is off
     problems: tuple[str, ...]
+    loading: bool  # the models, and so the vector index, are not there yet
 
     @property
     def agree(self) -> bool:
@@ -179,9 +180,8 @@ class Library:
         return await self._keeper.keyword_upkeep.lag()
 
     async def status(self) -> Status:
-        """Loads no model."""
-        await self._models.wait_briefly()
-        indexing = (await self.progress()).indexing
+        """Loads no model, and waits for none."""
+        loading, indexing = self._models.is_starting, (await self.progress()).indexing
 
         def count() -> Status:
             totals, canaries = self.catalog.totals(), self.catalog.totals(CHECKS)
@@ -195,6 +195,7 @@ class Library:
                 excerpts=totals.excerpts - canaries.excerpts,
                 vector_excerpts=None if vectors is None else max(0, vectors - canaries.excerpts),
                 problems=self._models.problems,
+                loading=loading,
             )
 
         return await asyncio.to_thread(count)

@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from index.breaker import cause_of
 from index.catalog.tables import sources
-from index.ingestion.sighting import Memory
+from index.ingestion.surveying.sighting import Memory
 from index.search.keywords import KeywordIndex
 from index.search.model_start import ModelStart, UntestableError, in_daemon_thread
 from index.sources.config import SourceConfig

@@ -22,7 +22,8 @@ def copy_database(source: Engine, target: Engine) -> dict[str, int]:
 
     Both come from `open_database`. Raises ValueError unless the target is empty.
     """
-    with _snapshot(source) as reading, target.begin() as writing:
+    is_direct = source.dialect.name == target.dialect.name == "sqlite"
+    with _snapshot(source) as reading, _attached(source, target) if is_direct else target.begin() as writing:
         if reading.scalar(sa.select(_SCHEMA_VERSION)) != writing.scalar(sa.select(_SCHEMA_VERSION)):
             raise ValueError("The two databases were made by different versions of Footnote")
         tables = _tables(reading)
@@ -30,7 +31,7 @@ def copy_database(source: Engine, target: Engine) -> dict[str, int]:
         for table in tables:
             if writing.scalar(sa.select(sa.exists().select_from(table))):
                 raise ValueError(f"The database to copy into is not empty: it has rows in {table.name}")
-        counts = {table.name: _copy_rows(table, reading, writing) for table in tables}
+        counts = {t.name: _copy_directly(t, writing) if is_direct else _copy_rows(t, reading, writing) for t in tables}
         for table in tables:
             if table.autoincrement_column is not None:
                 _continue_ids(table, writing, _last_id(table, reading))
@@ -46,6 +47,26 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
         else:
             connection.execution_options(isolation_level="REPEATABLE READ")
         yield connection
+
+
+@contextmanager
+def _attached(source: Engine, target: Engine) -> Iterator[Connection]:
+    """A transaction on the target that can read the source, so that rows need not pass through Python."""
+    with target.connect() as connection:
+        connection.detach()  # it is closed afterwards, with all that is set here
+        connection.exec_driver_sql("ATTACH ? AS source", (source.url.database,))
+        # Without these checks SQLite copies whole tables and their indexes in order. The source has made them.
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        connection.exec_driver_sql("BEGIN")  # not IMMEDIATE, which would lock the source's writers out
+        connection.exec_driver_sql("SELECT * FROM source.alembic_version").all()  # this is the moment that is copied
+        yield connection
+        connection.commit()
+
+
+def _copy_directly(table: Table, writing: Connection) -> int:
+    """The same migrations made both tables, so their columns are in the same order."""
+    name = writing.dialect.identifier_preparer.quote_identifier(table.name)
+    return writing.exec_driver_sql(f"INSERT INTO main.{name} SELECT * FROM source.{name}").rowcount
 
 
 def _tables(connection: Connection) -> list[Table]:

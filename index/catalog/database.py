@@ -96,5 +96,5 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     # A transaction begins at its first write, by waiting for the write lock, so no read lock is ever upgraded.
     # As on PostgreSQL, what was read before that write may have changed: write first, or write conditionally.
     connection.isolation_level = "IMMEDIATE"
-    for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON"):
+    for pragma in ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")

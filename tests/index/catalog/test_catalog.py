@@ -39,7 +39,7 @@ def test_opening_waits_for_no_writer_and_refuses_a_later_schema(engine, database
 @on_both_databases
 def test_processes_that_start_at_once_open_the_same_catalog(database_url):
     program = (
-        "import sys; from index.catalog.database import open_database; from index.catalog.catalog import Catalog, lock_catalog;"
+        "import sys; from index.catalog.database import open_database; from index.catalog.catalog import Catalog;"
         "print(flush=True); input(); print(Catalog(open_database(sys.argv[1])).state().id)"
     )
     command = [sys.executable, "-c", program, database_url]

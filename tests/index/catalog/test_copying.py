@@ -42,14 +42,16 @@ async def test_a_deployment_moves_to_postgresql_and_back_and_goes_on(tmp_path, p
 
     counts = copy_database(original, moved)
     assert counts["documents"] == 3 and copy_database(moved, backup) == counts
-    for copy in (moved, backup):
+    direct = opened(f"sqlite:///{tmp_path}/direct.db")
+    assert copy_database(original, direct) == counts
+    for copy in (moved, backup, direct):
         assert Catalog(copy).changes(0, 10) == Catalog(original).changes(0, 10)
         assert list_documents(copy) == list_documents(original)
         with copy.connect() as connection:
             query = select(stored_files.c.data).where(stored_files.c.readers.is_(None))
             assert connection.scalar(query) == b"The gym is free."
 
-    for address, text in ((url, "Trains only."), (str(backup.url), "Buses only.")):
+    for address, text in ((url, "Trains only."), (str(backup.url), "Buses only."), (str(direct.url), "Bikes only.")):
         async with open_library(tmp_path, {"travel.md": text}, NO_MODELS, database_url=address) as library:
             [hit] = (await library.gather(Query(text.split()[0]))).hits
             assert (hit.passage.text, hit.document.id) == (text, 71)
@@ -57,14 +59,15 @@ async def test_a_deployment_moves_to_postgresql_and_back_and_goes_on(tmp_path, p
 
 @on_both_databases
 def test_a_copy_is_of_one_moment_and_needs_an_empty_target(tmp_path, engine, opened, monkeypatch):
-    target, copy_rows = opened(f"sqlite:///{tmp_path}/backup.db"), copying._copy_rows
+    way = "_copy_directly" if engine.dialect.name == "sqlite" else "_copy_rows"
+    target, copy_rows = opened(f"sqlite:///{tmp_path}/backup.db"), getattr(copying, way)
 
     def with_a_write_meanwhile(table, *connections):
         uploads.store(engine, "console", f"{table.name}.md", b"Text.", None, None)
         return copy_rows(table, *connections)
 
     uploads.store(engine, "console", "before.md", b"Text.", None, None)
-    monkeypatch.setattr(copying, "_copy_rows", with_a_write_meanwhile)
+    monkeypatch.setattr(copying, way, with_a_write_meanwhile)
     copy_database(engine, target)
     assert uploads.paths(target, "console") == ["before.md"]
 

@@ -1,5 +1,7 @@
 """Vectors that have become too many for Milvus Lite."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -42,6 +44,11 @@ async def test_they_leave_lite_without_embedding_again_and_then_follow_the_docum
     async with library_as_left(tmp_path, server.choice()) as library:
         assert (await library.status()).agree  # from the files alone
         await library.refresh()
+        await assert_in_step(library)
+        assert not library._searcher.semantics.index.is_lite  # although they would fit again
+    shutil.rmtree(tmp_path / "indexes/milvus.db")
+    async with open_library(tmp_path, models=server.choice()) as library:
+        assert library._searcher.semantics.index.is_lite
         await assert_in_step(library)
     assert "built anew" not in caplog.text
 
