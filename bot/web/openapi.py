@@ -24,6 +24,8 @@ class Readiness(BaseModel):
     ready: bool
     indexing: int | None = Field(description="The documents that are not yet in both indexes")
     reading: bool | None = Field(description="Files are still being read")
+    loading: bool = Field(False, description="The models are still being loaded, and questions wait for them")
+    why: str | None = Field(None, description="The cause, if it cannot even tell how far it is")
 
 
 @cache
@@ -43,10 +45,13 @@ def describe_api() -> dict[str, Any]:
             "413": _json("The request is too large", Error),
             "429": _json("The user is over FOOTNOTE_USER_TURNS_PER_MINUTE", Answer),
             "500": _json("Answering failed; the log names the request_id", Answer),
-            "503": _json("Too many questions are waiting, or the service is stopping", Answer, Error),
+            "503": _json("It is too busy, paused or stopping, or the database is down", Answer, Error),
         },
     }
-    readiness = {"200": _json("It can answer", Readiness), "503": _json("It is starting or stopping", Readiness)}
+    readiness = {
+        "200": _json("It can answer", Readiness),
+        "503": _json("It is starting or stopping, or has no database", Readiness),
+    }
     metrics = {"description": "Prometheus's text format", "content": {"text/plain": {"schema": {"type": "string"}}}}
     return {
         "openapi": "3.1.0",

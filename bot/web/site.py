@@ -13,9 +13,10 @@ from agent.wording import LANGUAGES, Language
 from bot.footnote import Footnote
 from bot.settings.fields import Settings
 from bot.turns.message import ChannelError
-from bot.web import rendering, roles, sessions
+from bot.web import roles, sessions
 from bot.web.cookies import Cookies
 from bot.web.directory import Names
+from bot.web.display import rendering
 from bot.web.roles import Role
 from bot.web.routes import Route, find_route
 from bot.web.visit import PageError, Visit, see_other

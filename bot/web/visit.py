@@ -11,9 +11,10 @@ from agent.wording import Language, say
 from bot.footnote import Footnote
 from bot.hr.clicks import number_in
 from bot.settings.fields import Settings
-from bot.web import rendering, sessions
+from bot.web import sessions
 from bot.web.cookies import Cookies
 from bot.web.directory import Names
+from bot.web.display import rendering
 from bot.web.roles import Role
 from index.access import EVERYONE, Audience
 from index.storable import storable

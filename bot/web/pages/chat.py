@@ -14,8 +14,8 @@ from bot.turns.interactions import Click, Dialog, Response, Section
 from bot.turns.message import Button, Message, Place, Turn
 from bot.web import conversations
 from bot.web.conversations import CHANNEL
+from bot.web.display.rendering import web_address
 from bot.web.links import address_of, source_path
-from bot.web.rendering import web_address
 from bot.web.visit import PageError, Visit, see_other
 
 MOST_FIELD_CHARACTERS = 3000

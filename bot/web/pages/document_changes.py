@@ -5,10 +5,10 @@ import asyncio
 from aiohttp import web
 
 from bot.people import withdrawal
-from bot.web import property_form, stewardship, uploaded
 from bot.web.directory import Directory
+from bot.web.editing import property_form, stewardship, uploaded
+from bot.web.editing.property_form import FormError
 from bot.web.pages import documents
-from bot.web.property_form import FormError
 from bot.web.visit import PageError, Visit, see_other
 from index.catalog.listing import DocumentInfo
 from index.ingestion import editing

@@ -8,7 +8,7 @@ from functools import partial
 from aiohttp import web
 
 from bot.hr.insights import Use, document_use, last_review
-from bot.web import property_form, stewardship, uploaded
+from bot.web.editing import property_form, stewardship, uploaded
 from bot.web.visit import Visit
 from index.catalog.listing import DocumentInfo, count_documents, list_documents
 

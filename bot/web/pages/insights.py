@@ -12,8 +12,8 @@ from aiohttp import web
 from agent.reply import Action
 from bot.hr import insights
 from bot.monitoring import usage
-from bot.web.charts import Chart
-from bot.web.spreadsheet import as_csv
+from bot.web.display.charts import Chart
+from bot.web.display.spreadsheet import as_csv
 from bot.web.visit import PageError, Visit, see_other
 
 PERIODS = (7, 30, 90)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from bot.hr.insights import last_review
 from bot.people.audit import SHOWN, note
-from bot.web import layout
+from bot.web.display import layout
 from bot.web.visit import PageError, Visit
 from index.access import Audience
 from index.catalog.records import Document

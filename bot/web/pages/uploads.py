@@ -7,9 +7,9 @@ from urllib.parse import unquote, urljoin
 
 from aiohttp import web
 
-from bot.web import property_form, stewardship, uploaded
+from bot.web.editing import property_form, stewardship, uploaded
+from bot.web.editing.property_form import FormError
 from bot.web.pages import documents
-from bot.web.property_form import FormError
 from bot.web.visit import PageError, Visit, see_other
 from bot.wiring.storage import sources_of
 from index.catalog.listing import DocumentInfo

@@ -10,9 +10,9 @@ import agent.wording
 import bot.web
 from bot.cli.demo import settings_for_pages
 from bot.settings.fields import Settings
-from bot.web import layout
-from bot.web.charts import Chart
-from bot.web.spreadsheet import as_csv
+from bot.web.display import layout
+from bot.web.display.charts import Chart
+from bot.web.display.spreadsheet import as_csv
 from index.reading.content import Block, Kind
 from index.reading.tables import row_block
 from index.splitting.passage import Passage

@@ -9,7 +9,7 @@ import asyncio
 from sqlalchemy import Connection, select
 
 from bot.people.audit import audit, note
-from bot.web import uploaded
+from bot.web.editing import uploaded
 from bot.web.roles import LOCAL_OPERATOR
 from bot.web.visit import PageError, Visit
 from index.catalog.listing import DocumentInfo, list_documents

@@ -13,7 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from bot.monitoring.traces import HIDDEN
-from bot.web import formats, uploaded
+from bot.web.display import formats
+from bot.web.editing import uploaded
 from bot.web.roles import Role
 
 if TYPE_CHECKING:

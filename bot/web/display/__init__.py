@@ -1,0 +1,1 @@
+"""Turns values into what a reader sees: HTML, charts, figures and CSV."""
