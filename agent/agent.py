@@ -132,6 +132,11 @@ class Agent:
         return [version for version in versions if version.scope.is_upcoming(question.filters.day)]
 
 
+def warm_up() -> None:
+    """Loads the dictionaries, which would stop the event loop for half a second at the first questions. This blocks."""
+    parts("第一条是什么？And in Canada?")
+
+
 def _chat(text: str) -> Reply | None:
     kind, language = small_talk(text), language_of(text)
     return Reply("chat", language, say(kind, language)) if kind else None

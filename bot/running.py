@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from agent.agent import warm_up
 from bot.footnote import Footnote
 from bot.operator_words import describe_progress, describe_reach, download_notice
 from bot.settings.fields import Settings
@@ -48,6 +49,7 @@ async def work(footnote: Footnote) -> None:
 
 
 async def _start_up(footnote: Footnote) -> None:
+    await asyncio.to_thread(warm_up)
     while True:
         try:
             return await _follow_start_up(footnote)
