@@ -1,13 +1,13 @@
 """Groups that an operator names, for `readers = ["group:managers"]`. Edits to the file count at once."""
 
 import logging
-import tomllib
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from index.access import Audience
 from index.sources.config import explain
+from index.sources.toml_files import read_toml
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +44,6 @@ class NamedGroups:
         if self._path is None:
             return {}
         try:
-            content = tomllib.loads(self._path.read_text("utf-8-sig"))
-            return TypeAdapter(dict[str, frozenset[str]]).validate_python(content)
+            return TypeAdapter(dict[str, frozenset[str]]).validate_python(read_toml(self._path))
         except ValidationError as error:
             raise ValueError(f"{self._path}: {explain(error)}") from None
-        except (OSError, ValueError) as error:
-            raise ValueError(f"{self._path} cannot be read: {error}") from None
