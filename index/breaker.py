@@ -52,5 +52,10 @@ class Breaker:
 
 
 def cause_of(error: BaseException) -> str:
-    """One line, without the passwords and query strings of any URL in it."""
-    return _URL_SECRETS.sub("", str(error).partition("\n")[0]) or type(error).__name__
+    """One line, fit to be shown."""
+    return without_secrets(str(error).partition("\n")[0]) or type(error).__name__
+
+
+def without_secrets(text: str) -> str:
+    """Without the passwords and query strings of any URL in it."""
+    return _URL_SECRETS.sub("", text)

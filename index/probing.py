@@ -8,7 +8,7 @@ from functools import partial
 from sqlalchemy import Engine, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from index.breaker import cause_of
+from index.breaker import cause_of, without_secrets
 from index.catalog.tables import sources
 from index.ingestion.surveying.sighting import Memory
 from index.search.keywords import KeywordIndex
@@ -57,9 +57,9 @@ class Prober:
         return cause and self._models.failure(part, cause)
 
     async def _sources(self) -> str | None:
-        attempts = {each.id: self._attempt(f"source {each.id}", partial(self._reach, each)) for each in self._configs}
-        causes = zip(attempts, await asyncio.gather(*attempts.values()), strict=True)
-        faults = [f"The source {source} cannot be reached ({cause})." for source, cause in causes if cause]
+        attempts = (self._attempt(f"source {each.id}", partial(self._reach, each)) for each in self._configs)
+        causes = zip(self._configs, await asyncio.gather(*attempts), strict=True)
+        faults = [f"The source {_named(source)} cannot be reached ({cause})." for source, cause in causes if cause]
         return " ".join([*faults, _SOURCE_REMEDY]) if faults else None
 
     def _reach(self, config: SourceConfig) -> None:
@@ -82,6 +82,10 @@ class Prober:
                 return await asyncio.shield(self._under_way[name])
         except TimeoutError:
             return f"no answer within {_SECONDS} seconds"
+
+
+def _named(source: SourceConfig) -> str:
+    return f"{source.id} at {without_secrets(source.url)}"
 
 
 def _cause_of_failure(call: Callable[[], object]) -> str | None:

@@ -4,8 +4,9 @@ import logging
 import math
 import shutil
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 import tantivy
@@ -74,17 +75,16 @@ class KeywordIndex:
                 self._built_at = max(self._built_at, self.position)
                 self._start_anew()
 
-    def apply(self, changes: Sequence[Change]) -> None:
+    def apply(self, entries: Mapping[int, Sequence[tantivy.Document]], revision: int) -> None:
+        """Replaces what it holds of these documents, and is then at that revision."""
         with self._writing, self.breaker, self._guarded(errors=()):  # a full disk is no damage
             with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
-                replaced = [0, *(change.document_id for change in changes)]
-                writer.delete_documents_by_query(Query.term_set_query(self._schema, "document", replaced))
-                for change in changes:
-                    for stored in change.passages:
-                        writer.add_document(_entry(stored, change.revision))
-                writer.add_document(tantivy.Document(document=0, revision=changes[-1].revision))
+                writer.delete_documents_by_query(Query.term_set_query(self._schema, "document", [0, *entries]))
+                for entry in chain.from_iterable(entries.values()):
+                    writer.add_document(entry)
+                writer.add_document(tantivy.Document(document=0, revision=revision))
             self._index.reload()
-            self.position = changes[-1].revision
+            self.position = revision
 
     def drop_older_than(self, revision: int) -> None:
         older = Query.range_query(self._schema, "revision", FieldType.Integer, 0, revision, include_upper=False)
@@ -151,6 +151,11 @@ class KeywordIndex:
         if not barred_scopes:
             return query
         return query.and_must_not_match(Query.term_set_query(self._schema, "scope", list(barred_scopes)))
+
+
+def entries_of(changes: Sequence[Change]) -> dict[int, list[tantivy.Document]]:
+    """By document. Finding the terms is most of the work of indexing, and takes the interpreter."""
+    return {each.document_id: [_entry(stored, each.revision) for stored in each.passages] for each in changes}
 
 
 def _position(index: tantivy.Index) -> int:

@@ -11,12 +11,12 @@ from index.catalog.catalog import Catalog
 from index.catalog.records import Change
 from index.catalog.vector_store import VectorStore
 from index.search.embeddings import Embeddings
-from index.search.keywords import KeywordIndex
+from index.search.keywords import KeywordIndex, entries_of
 from index.search.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
 
-_DOCUMENTS_PER_COMMIT = 200
+_DOCUMENTS_PER_STEP, _STEPS_PER_COMMIT = 20, 10  # a question shares the interpreter with at most one step
 _DOCUMENTS_PER_UPSERT = 40
 _CHECK_SECONDS = 5
 _ROUND_SECONDS = 60  # a round ends with one deletion, for which Milvus Lite goes through every entry
@@ -44,10 +44,12 @@ class RightOfWay:
             if not self._questions:
                 self._clear.set()
 
-    async def give_way(self) -> None:
+    async def give_way(self) -> bool:
+        """Whether the way became clear in time."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_PAUSE_SECONDS):  # wait_for can swallow a cancellation
-                await self._clear.wait()
+                return await self._clear.wait()
+        return False
 
 
 class KeywordUpkeep:
@@ -66,7 +68,7 @@ class KeywordUpkeep:
             if is_due or self._index.is_suspect:
                 await asyncio.to_thread(self._index.mend)
                 self._checked_at = time.monotonic()
-            while await asyncio.to_thread(self._step):
+            while await self._commit():
                 await self._right_of_way.give_way()
             if state.rebuilt_at > self._swept_at:
                 await asyncio.to_thread(self._index.drop_older_than, state.rebuilt_at)
@@ -76,11 +78,20 @@ class KeywordUpkeep:
         is_behind = (await asyncio.to_thread(self._catalog.state)).revision > self._index.position
         return time.monotonic() - self._advanced_at if is_behind else 0.0
 
-    def _step(self) -> bool:
-        if changes := self._catalog.changes(self._index.position, _DOCUMENTS_PER_COMMIT):
-            self._index.apply(changes)
+    async def _commit(self) -> bool:
+        """Whether there was anything to write."""
+        entries, reached, is_patient = {}, self._index.position, True
+        for _ in range(_STEPS_PER_COMMIT):
+            if changes := await asyncio.to_thread(self._catalog.changes, reached, _DOCUMENTS_PER_STEP):
+                entries |= await asyncio.to_thread(entries_of, changes)
+                reached = changes[-1].revision
+            if len(changes) < _DOCUMENTS_PER_STEP:
+                break
+            is_patient = is_patient and await self._right_of_way.give_way()  # questions may never stop
+        if entries:
+            await asyncio.to_thread(self._index.apply, entries, reached)
         self._advanced_at = time.monotonic()
-        return bool(changes)
+        return bool(entries)
 
 
 class VectorUpkeep:

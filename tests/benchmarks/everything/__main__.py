@@ -26,8 +26,8 @@ WHILE_SERVING = {
     "removal": commands.removal,
     "rebuilding": commands.rebuilding,
 }
-WHEN_STOPPED = {"stopped": commands.without_service, "restoring": commands.restoring}
-SLOW = ("rebuilding", "restoring")  # only if they are named
+WHEN_STOPPED = {"stopped": commands.without_service, "restoring": commands.restoring, "moving": commands.moving}
+SLOW = ("rebuilding", "restoring", "moving")  # only if they are named
 
 
 async def start_up(watch):

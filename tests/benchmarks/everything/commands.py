@@ -4,6 +4,7 @@ from functools import partial
 
 from tests.benchmarks.everything.deployment import SAMPLE
 from tests.end_to_end.service import Service
+from tests.servers import Postgres
 
 
 async def everyday(watch):
@@ -50,6 +51,11 @@ async def restoring(watch):
         await watch.time("footnote backup, without a service", partial(_run, watch.service, "backup", "backup.db"), 1)
     empty = Service(home, FOOTNOTE_DATA_DIR=str(home / "restored"))
     await watch.time("footnote restore", partial(_run, empty, "restore", "backup.db"), 1)
+
+
+async def moving(watch):
+    with Postgres() as postgres:
+        await watch.time("footnote move-database", partial(_run, watch.service, "move-database", postgres.url), 1)
 
 
 async def _run(service, *arguments):

@@ -83,7 +83,8 @@ async def test_milvus_is_scanned_once_for_many_batches(tmp_path, server, monkeyp
 
 async def test_answers_go_on_during_a_reindex(tmp_path, server, monkeypatch):
     monkeypatch.setattr(upkeep, "_DOCUMENTS_PER_UPSERT", 1)
-    monkeypatch.setattr(upkeep, "_DOCUMENTS_PER_COMMIT", 1)
+    monkeypatch.setattr(upkeep, "_DOCUMENTS_PER_STEP", 1)
+    monkeypatch.setattr(upkeep, "_STEPS_PER_COMMIT", 1)
     async with open_library(tmp_path, HANDBOOK, server.choice()) as library:
         before = await paths(library, "hotel cap")
         server.embedded.clear()
@@ -95,6 +96,17 @@ async def test_answers_go_on_during_a_reindex(tmp_path, server, monkeypatch):
         await reindexing
         assert set(server.embedded) == {"hotel cap"}
         await assert_in_step(library)
+
+
+async def test_keyword_indexing_waits_for_a_question_in_the_middle_of_a_commit(tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "_DOCUMENTS_PER_STEP", 1)
+    async with open_library(tmp_path, HANDBOOK, NO_MODELS) as library:
+        position = library._keywords.position
+        with library._right_of_way.question():
+            await asyncio.wait([reindexing := asyncio.create_task(library.reindex())], timeout=0.3)
+            assert library._keywords.position == position
+        await reindexing
+        assert await by_keywords(library, "hotel cap") == ["travel.md"]
 
 
 async def test_an_edit_shows_by_itself(tmp_path, server):
