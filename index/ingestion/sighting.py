@@ -1,3 +1,0 @@
-from index.ingestion.surveying.sighting import Memory
-
-__all__ = ["Memory"]
