@@ -3,7 +3,7 @@
 import re
 
 from bot.turns.interactions import Click
-from index.ingestion.extract import storable
+from index.storable import storable
 
 LONGEST_TEXT = 3000
 

@@ -81,7 +81,6 @@ class ApprovedAnswer:
     approver: str | None
     approved_at: float
     state: Literal["active", "suspended"]
-    suspended_at: float | None
 
 
 def satisfaction(engine: Engine, since: float, until: float | None = None) -> Satisfaction:
@@ -166,7 +165,7 @@ def approved_answers(engine: Engine, audience: Audience) -> list[ApprovedAnswer]
     return [
         ApprovedAnswer(
             *(row.id, answer_path(row.id), row.question, row.answer, tuple(row.readers)),
-            *(row.approver, row.approved_at, row.state, row.ended_at),
+            *(row.approver, row.approved_at, row.state),
         )
         for row in rows
         if row.state == "suspended" or (row.state == "active" and answer_path(row.id) in stored)

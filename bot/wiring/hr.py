@@ -19,7 +19,7 @@ from bot.hr.gaps.grouping import group_some
 from bot.hr.handover.question import HandOver
 from bot.hr.handover.reply import Replying
 from bot.hr.notices.concerned import Noticing
-from bot.hr.notices.following import Reading
+from bot.hr.notices.following import Following
 from bot.hr.notices.sending import Telling
 from bot.hr.owners.reminders import Reminding
 from bot.hr.owners.troubles import Trouble
@@ -37,11 +37,11 @@ async def attach(footnote: Footnote, settings: Settings, stack: AsyncExitStack) 
 
 
 def _add_interactions(footnote: Footnote, desk: Desk, hand_over: HandOver, reminding: Reminding) -> None:
-    on, reading, commands = footnote.interactions.on, Reading(desk), Commands(desk, footnote.agent)
+    on, following, commands = footnote.interactions.on, Following(desk), Commands(desk, footnote.agent)
     on("rate", Rating(desk, hand_over).rate)
-    on("section", reading.show)
-    on("follow", reading.follow)
-    on("unfollow", reading.unfollow)
+    on("section", following.show)
+    on("follow", following.follow)
+    on("unfollow", following.unfollow)
     on("ask_hr", hand_over.ask)
     on("hr_reply", Replying(desk).reply)
     on("approve", Approving(desk).approve)
@@ -49,17 +49,17 @@ def _add_interactions(footnote: Footnote, desk: Desk, hand_over: HandOver, remin
     on("later", reminding.put_off)
     on("erase_memory", commands.erase_memory)
     on("help", commands.help, commands=("help", "帮助"))
-    on("following", reading.following, commands=("following", "what i follow", "我的关注", "关注"))
+    on("following", following.listing, commands=("following", "what i follow", "我的关注", "关注"))
     on("memory", commands.memory, commands=("memory", "what you remember", "记忆", "你记得什么"))
     on("forget", commands.forget, commands=("forget me", "forget", "忘记我"))
     on("mute", commands.mute, commands=("stop notices", "stop", "停止通知"))
     on("unmute", commands.unmute, commands=("start notices", "start", "开启通知"))
-    for part in (commands.welcome, reminding.home, reading.following, commands.notices, commands.memory):
+    for part in (commands.welcome, reminding.home, following.listing, commands.notices, commands.memory):
         footnote.interactions.on_home(part)
 
 
 def _add_jobs(footnote: Footnote, desk: Desk, suspending: Suspending, reminding: Reminding) -> None:
-    noticing, closing, telling = Noticing(desk), Closing(desk), Telling(desk)
+    noticing, closing, telling, replying = Noticing(desk), Closing(desk), Telling(desk), Replying(desk)
 
     async def notices() -> None:
         await noticing.run()
@@ -73,7 +73,7 @@ def _add_jobs(footnote: Footnote, desk: Desk, suspending: Suspending, reminding:
 
     async def hand_overs() -> None:
         await suspending.run()
-        await Replying(desk).follow_up()
+        await replying.follow_up()
         await suspending.tell_approvers()
 
     def often(longest: float) -> IntervalTrigger:

@@ -155,7 +155,7 @@ def main(scratch, documents=20_000, turns=500_000, seed=1):
 
 
 async def measure(folder, company):
-    settings = settings_in(folder, hr_channel=HR, **KEYWORDS_ONLY)
+    settings = settings_in(folder, hr_channel=HR, notice_delay_seconds=0, **KEYWORDS_ONLY)
     async with open_footnote(settings) as footnote, AsyncExitStack() as stack:
         footnote.channels["slack"] = InstantChat()
         await hr.attach(footnote, settings, stack)

@@ -16,22 +16,22 @@ from bot.hr.approved.records import answer_path
 from bot.hr.clicks import LONGEST_TEXT, number_in, typed
 from bot.hr.desk import Desk
 from bot.hr.handover.reply import find
-from bot.hr.notices.following import section_name
-from bot.hr.shelf import shelved
+from bot.hr.shelf import section_name, shelved
 from bot.hr.tables import quotes
 from bot.turns.interactions import Click, Dialog, Field, Response
 from bot.turns.message import Button, ChannelError
 from index.access import APPROVED_ANSWER, Audience
 from index.catalog.records import StoredPassage
 from index.catalog.tables import documents
-from index.ingestion.extract import storable
 from index.search.results import Hit, Query
 from index.sources.config import CONSOLE
+from index.storable import storable
 
 LONGEST_QUESTION = 300
 EVERYBODY, NOTHING = "everyone", "none"
 _PATIENCE_SECONDS = 1.0  # the dialog has to open within two
 _OFFERED = 5
+_HELLO = "(?i:hi|hello|hey|dear|你好|您好)"
 _RELATED = 0.5  # the share of the answer's words that a passage holds
 
 
@@ -166,8 +166,13 @@ def _readers(chosen: str, rests_on: Sequence[StoredPassage]) -> list[str] | None
 
 
 def _without(name: str, text: str) -> str:
-    parts = sorted((part for part in {name, *name.split()} if len(part) > 1), key=len, reverse=True)
-    return re.sub(rf"(?<![A-Za-z])(?:{'|'.join(map(re.escape, parts))})(?![A-Za-z])", "…", text) if parts else text
+    """A greeting goes with the name in it."""
+    if not (parts := sorted((part for part in {name, *name.split()} if len(part) > 1), key=len, reverse=True)):
+        return text
+    named = rf"(?<![A-Za-z])(?:{'|'.join(map(re.escape, parts))})(?![A-Za-z])"
+    if greeting := re.match(rf"(?:{_HELLO}[ ,，]*)?{named}(?:[ ,，]*{_HELLO})?\s*[,，:：!！\n]\s*(?=\S)", text):
+        text = text[greeting.end()].upper() + text[greeting.end() + 1 :]
+    return re.sub(named, "…", text)
 
 
 def _is_policy(stored: StoredPassage) -> bool:

@@ -13,9 +13,10 @@ from agent.reply import Citation
 from bot.hr.desk import Desk
 from bot.hr.notices.sections import quoted
 from bot.hr.shelf import LATEST
-from bot.hr.tables import gaps, handovers, notices
+from bot.hr.tables import gaps, handovers, notices, quotes
 from bot.turns import inbox
 from bot.turns.memory import chosen
+from bot.turns.queue import SURE_ENOUGH_TO_BUTT_IN
 from bot.turns.tables import turns
 from index.access import APPROVED_ANSWER, EVERYONE, Audience
 from index.catalog.database import upsert
@@ -65,8 +66,12 @@ class Closing:
         if not (changed := await desk.read(_changed, {hit.document.id for hit in hits}, gap.revision, revision)):
             return None
         reply = await self._agent.answer(await desk.read(_question, gap, audience))
+        is_sure = reply.confidence >= SURE_ENOUGH_TO_BUTT_IN  # nobody is asking now, so a guess is worse than silence
         for citation in reply.citations if reply.action == "answer" else ():
-            if citation.document_id in changed and await desk.read(self._is_new, citation, gap.at, audience):
+            is_credible = citation.document_id in changed and (
+                is_sure or await desk.read(_closed_one_like, gap, citation)
+            )
+            if is_credible and await desk.read(self._is_new, citation, gap.at, audience):
                 return citation
         return None
 
@@ -105,6 +110,12 @@ def _changed(connection: Connection, ids: Collection[int], after: int, up_to: in
     return connection.scalars(query).all()
 
 
+def _closed_one_like(connection: Connection, gap: Row[Any], citation: Citation) -> bool:
+    """Whether the same document has answered another question of its group."""
+    alike = ~_OPEN & (gaps.c.group_id == gap.group_id) & (gaps.c.nearest_id == citation.document_id)
+    return connection.scalar(select(gaps.c.turn_id).where(alike).limit(1)) is not None
+
+
 def _question(connection: Connection, gap: Row[Any], audience: Audience) -> Question:
     """With the exchange before it, without which "and for interns?" would be another question."""
     turn = inbox.load(connection, gap.turn_id)
@@ -118,11 +129,19 @@ def _question(connection: Connection, gap: Row[Any], audience: Audience) -> Ques
 
 
 def _note(connection: Connection, gap: Row[Any], revision: int, answer: Citation | None) -> None:
-    values = {"revision": revision, "closed_at": answer and time.time()}
+    values: dict[str, Any] = {"revision": revision}
+    if answer:
+        values |= {"closed_at": time.time(), "nearest_id": answer.document_id}
+        alike = _OPEN & (gaps.c.sensitive == False) & (gaps.c.group_id == gap.group_id)  # noqa: E712
+        tried = gaps.update().where(alike, gaps.c.revision == revision)
+        connection.execute(tried, {"revision": gap.revision})  # they get another try, now that this one speaks for them
     is_kept = connection.execute(gaps.update().where(gaps.c.turn_id == gap.turn_id), values).rowcount
     if not (is_kept and answer and gap.refused):  # whoever was quoted the old wording gets a change notice
         return
     if connection.scalar(select(turns.c.forgotten).where(turns.c.id == gap.turn_id)):
+        return
+    asked_again = select(quotes.c.turn_id).where(quotes.c.user == gap.user, quotes.c.passage_id == answer.passage_id)
+    if connection.scalar(asked_again.limit(1)):
         return
     latest = select(versions).select_from(LATEST).where(documents.c.id == answer.document_id)
     version = connection.execute(latest).first()

@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import rjieba
 from sqlalchemy import Connection, Row, select
 
 from bot.hr.desk import Desk
 from bot.hr.tables import gap_groups, gaps
 from index.catalog.database import upsert
 from index.models.ports import Vectors
-from index.search.terms import subject_words
+from index.search.terms import normalise, subject_words
 
 AT_ONCE = 32
 MOST_GROUPS = 5000  # the newest are compared
 SHARED_WORDS = 0.6
+_CANDIDATES = 20
 # 0 is as close as two different questions on nearby subjects, and 1 is the same text. It errs towards keeping apart,
 # because a private question may be quoted once it is in a group.
-CLOSENESS = 0.4
+CLOSENESS = 0.3
+# Questions of one pattern ("Is there a …?") are close whatever they ask, so the share of it is taken off.
+PATTERN_WEIGHT = 0.75
 
 # Each embedder has its own scale, so that 0 is measured on these.
 _PROBES = (
@@ -38,7 +42,8 @@ async def group_some(desk: Desk) -> bool:
     if not (new := await desk.read(lambda connection: connection.execute(waiting.limit(AT_ONCE)).all())):
         return False
     vectors = await desk.library.embed([*_PROBES, *(row.question for row in new)])
-    newest = select(gap_groups).order_by(gap_groups.c.turn_id.desc()).limit(MOST_GROUPS)
+    newest = select(gap_groups, gaps.c.question).outerjoin(gaps, gaps.c.turn_id == gap_groups.c.turn_id)
+    newest = newest.order_by(gap_groups.c.turn_id.desc()).limit(MOST_GROUPS)
     groups = await desk.read(lambda connection: connection.execute(newest).all())
     await desk.store.run(_note, *await asyncio.to_thread(_assign, new, groups, vectors, desk.settings.embedder))
     return len(new) == AT_ONCE
@@ -66,18 +71,27 @@ def _assign(
 
 def _close_ones(new: Sequence[Row[Any]], groups: Sequence[Row[Any]], vectors: Vectors) -> dict[int, list[int]]:
     """For each question, the groups and the other new questions that mean the same, closest first."""
-    asked, threshold = vectors[-len(new) :], _threshold(vectors[: -len(new)])
-    stored = {group.turn_id: np.frombuffer(group.vector, np.float16) for group in groups}
-    known = {id_: vector for id_, vector in stored.items() if len(vector) == asked.shape[1]}
-    ids = np.array([*known, *(row.turn_id for row in new)])
-    closeness = asked @ np.vstack([*known.values(), asked]).T
-    ranked = (ids[np.argsort(-row)[: (row >= threshold).sum()]].tolist() for row in closeness)
-    return {row.turn_id: found for row, found in zip(new, ranked, strict=True)}
-
-
-def _threshold(probes: Vectors) -> float:
+    asked, probes = vectors[-len(new) :], vectors[: -len(new)]
     different = float((probes[::2] * probes[1::2]).sum(axis=1).mean())
-    return different + CLOSENESS * (1 - different)
+    stored = ((group, np.frombuffer(group.vector, np.float16)) for group in groups)
+    known = [(group, vector) for group, vector in stored if len(vector) == asked.shape[1]]
+    others = [*(group for group, _ in known), *new]
+    closeness = (asked @ np.vstack([*(vector for _, vector in known), asked]).T - different) / (1 - different)
+    found = {}
+    for row, scores in zip(new, closeness, strict=True):
+        left = {
+            others[at].turn_id: scores[at] - PATTERN_WEIGHT * _shared_pattern(row.question, others[at].question or "")
+            for at in np.argsort(-scores)[:_CANDIDATES]
+            if scores[at] >= CLOSENESS
+        }
+        found[row.turn_id] = sorted((id_ for id_ in left if left[id_] >= CLOSENESS), key=lambda id_: -left[id_])
+    return found
+
+
+def _shared_pattern(*questions: str) -> float:
+    """The share of their words that both have and that say nothing of the subject."""
+    one, other = ({word for word in rjieba.cut(normalise(text)) if word[0].isalnum()} for text in questions)
+    return sum(not subject_words(word) for word in one & other) / (len(one | other) or 1)
 
 
 def _most_alike(own: set[str], words: dict[int, set[str]]) -> int | None:

@@ -62,7 +62,8 @@ class HandOver:
             Field("to", say("hr_who_sees", language), choices[0][0], tuple(choices)),
             Field("question", say("hr_your_question", language), question),
         )
-        text = say("hr_consent_confidential" if sensitive else "hr_consent", language, name=choices[0][1])
+        more = say("hr_consent_sources", language) if reply.citations else ""
+        text = say("hr_consent_confidential" if sensitive else "hr_consent", language, name=choices[0][1], more=more)
         return Dialog(
             say("hr_ask", language), text, language, fields, Button(say("hr_send", language), "ask_hr", click.value)
         )
@@ -71,8 +72,9 @@ class HandOver:
         """With the wording of their roles, the likeliest first."""
         settings, roles = self._desk.settings, []
         if not sensitive:
-            owner, hr = (await self._desk.read(_owner, turn, reply), "hr_to_owner"), (settings.hr_channel, "hr_to_hr")
-            roles = [owner, hr] if reply.citations else [hr, owner]  # a refusal's nearest document may be far off
+            owner, hr = await self._desk.read(_owner, turn, reply), (settings.hr_channel, "hr_to_hr")
+            # A refusal's nearest document may be far off.
+            roles = [(owner, "hr_to_owner"), hr] if reply.citations else [hr, (owner, "hr_to_nearest_owner")]
         roles.append((settings.confidential_contact, "hr_to_confidential"))
         return {name: role for name, role in roles if name and await self._desk.may_be_asked(name)}
 

@@ -15,7 +15,7 @@ from bot.people.audit import note_shown
 from bot.turns import inbox, outbox
 from bot.turns.interactions import Click, Dialog, Field, Response
 from bot.turns.message import Button, Letter
-from index.ingestion.extract import storable
+from index.storable import storable
 
 _REMINDER = 300  # characters of a question that are enough to recognise it by
 

@@ -14,7 +14,7 @@ from bot.hr.notices import deletions
 from bot.hr.notices.comparing import Fate, Versions
 from bot.hr.notices.sections import quoted
 from bot.hr.owners.due import DAY, RECENT_DAYS
-from bot.hr.shelf import LATEST
+from bot.hr.shelf import LATEST, is_reading
 from bot.hr.tables import follows, notices, quotes, topics
 from bot.turns.tables import turns
 from index.catalog.database import upsert
@@ -49,7 +49,7 @@ class Noticing:
         # No further back than notices are kept, since they are the record of who has heard.
         days = min(_DELETION_DAYS, desk.settings.retention_days)
         deleted = await desk.read(deletions.untold, desk.rested_before - days * DAY)
-        if deleted and not await desk.read(deletions.may_be_arriving):
+        if deleted and not await desk.read(is_reading):
             for gone in [gone for gone in deleted if gone.gone_at <= desk.rested_before][:_DELETIONS_AT_ONCE]:
                 await self._note_deletion(gone)
         self._idle_at = None if behind or deleted else state

@@ -40,11 +40,6 @@ def notices_for(connection: Connection, gone: Row[Any]) -> list[dict[str, Any]]:
     return [row._asdict() | rest for row in rows if row.version_id == gone.version_id]
 
 
-def may_be_arriving(connection: Connection) -> bool:
-    """A file that is yet to be read may be a document that only moved."""
-    return connection.scalar(select(documents.c.id).where(documents.c.status == Status.PENDING).limit(1)) is not None
-
-
 def successor(connection: Connection, history: Versions, gone: Row[Any]) -> Row[Any] | None:
     """The latest version of a copy, or of a document that came as this one went, with most of its sentences.
 

@@ -9,7 +9,7 @@ from agent.wording import Language, say
 from bot.hr.clicks import number_in
 from bot.hr.desk import Desk
 from bot.hr.feedback.recording import topic_of
-from bot.hr.shelf import readable
+from bot.hr.shelf import readable, section_name
 from bot.hr.tables import follows, muted, topics
 from bot.people.audit import note_shown
 from bot.turns.interactions import Click, Dialog, Response, Section
@@ -31,11 +31,7 @@ def section_buttons(passage_ids: Sequence[int | None], language: Language) -> li
     ]
 
 
-def section_name(title: str, headings: Sequence[str]) -> str:
-    return " > ".join(dict.fromkeys(filter(None, (title, *headings))))
-
-
-class Reading:
+class Following:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
 
@@ -76,7 +72,7 @@ class Reading:
         await self._desk.store.run(lambda connection: connection.execute(mine))
         return say("hr_unfollowed", click.language)
 
-    async def following(self, click: Click) -> tuple[Section, ...]:
+    async def listing(self, click: Click) -> tuple[Section, ...]:
         language = click.language
         names = await self._desk.read(_followed, click.user, await self._desk.access.own_audience(click.user))
         actions = (("hr_show_section", "section"), ("hr_unfollow", "unfollow"))

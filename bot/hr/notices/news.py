@@ -1,6 +1,8 @@
 """Puts one notice into words, as far as its recipient may read them now. All of these block."""
 
+import re
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -10,14 +12,15 @@ from bot.channels.layout import shorten
 from bot.hr.desk import Desk
 from bot.hr.notices.comparing import Fate, Located
 from bot.hr.notices.deletions import WHOLE_DOCUMENT
-from bot.hr.notices.following import section_name
-from bot.hr.shelf import Shelved, barred, readable
+from bot.hr.shelf import Shelved, barred, readable, section_name
 from bot.hr.tables import gaps
 from bot.people.audit import audit
 from index.access import Audience
 from index.catalog.tables import documents, versions
 
 _LONGEST_WORDING, _LEAD_IN, _LONGEST_QUESTION = 600, 80, 200
+_AT_A_GLANCE = 100
+_FIGURE = re.compile(r"([$€£¥]?\d+(?:[.,:]\d+)*%?)")
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,12 @@ def news_of(
 
 
 def _deletion(connection: Connection, notice: Row[Any], then: Located, language: Language) -> News | None:
-    """Only its title, which they have seen: it may have been deleted to take its words back."""
+    """Only the name of the section, which they have seen: it may have been deleted to take its words back."""
     query = select(versions.c.title).join(documents).where(versions.c.id == then.version_id, documents.c.gone_at > 0)
     if (title := connection.scalar(query)) is None:  # it is back
         return None
-    return News(None, -then.document_id, f"{title}\n{say(f'hr_deleted_{notice.why}', language)}")
+    name = section_name(title, then.passage.headings)
+    return News(None, -then.document_id, f"{name}\n{say(f'hr_deleted_{notice.why}', language)}")
 
 
 def _heading(desk: Desk, document: Shelved, headings: tuple[str, ...], language: Language) -> str:
@@ -74,18 +78,22 @@ def _heading(desk: Desk, document: Shelved, headings: tuple[str, ...], language:
 
 def _change(fate: Fate, may_show_old: bool, language: Language) -> list[str]:
     before, now = " ".join(fate.gone.values() if may_show_old else ()), " ".join(fate.added.values())
-    same = (
-        next(
-            (at for at, (old, new) in enumerate(zip(before, now, strict=False)) if old != new),
-            min(len(before), len(now)),
-        )
-        - _LEAD_IN
-    )
+    lines = _in_short(before, now, language)
+    same = len(commonprefix([before, now])) - _LEAD_IN  # noqa: RUF071
     if max(len(before), len(now)) > _LONGEST_WORDING and same > 0:
         before, now = f"…{before[same:]}", f"…{now[same:]}"  # or the cut might hide the difference
     labels = ("hr_before", "hr_now") if before and now else ("hr_removed", "hr_now" if fate.gone else "hr_added")
     shown = zip(labels, (before, now), strict=True)
-    return [say(label, language, text=shorten(text, _LONGEST_WORDING)) for label, text in shown if text]
+    return lines + [say(label, language, text=shorten(text, _LONGEST_WORDING)) for label, text in shown if text]
+
+
+def _in_short(before: str, now: str, language: Language) -> list[str]:
+    """The figures, if nothing else differs in a wording too long to compare at a glance."""
+    old, new = _FIGURE.split(before), _FIGURE.split(now)
+    if len(now) <= _AT_A_GLANCE or old[::2] != new[::2]:
+        return []
+    figures = dict.fromkeys(f"{was} → {is_}" for was, is_ in zip(old[1::2], new[1::2], strict=True) if was != is_)
+    return [say("hr_in_short", language, figures=say("list_separator", language).join(figures))] if figures else []
 
 
 def _answer(connection: Connection, desk: Desk, notice: Row[Any], then: Located, language: Language) -> list[str]:

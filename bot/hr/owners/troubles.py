@@ -11,7 +11,7 @@ from agent.wording import Language, say
 from bot.hr.desk import Desk
 from bot.hr.letters import letter_to
 from bot.hr.owners.due import DAY, interval
-from bot.hr.shelf import LATEST
+from bot.hr.shelf import LATEST, is_reading
 from bot.hr.tables import troubles
 from bot.turns import outbox
 from bot.turns.message import Letter
@@ -38,6 +38,8 @@ class Trouble:
         found, known = await desk.read(_found), await desk.read(_known)
         await desk.write_in_steps(_note_over, [id_ for id_, _ in known.items() - found.items()])
         await desk.write_in_steps(_note_new, list(found.items() - known.items()))
+        if await desk.read(is_reading):  # so that a folder's troubles come in one message
+            return
         ripe = select(troubles.c.document_id).where(~troubles.c.is_told, troubles.c.since <= desk.rested_before)
         if not (ids := await desk.read(lambda connection: connection.scalars(ripe.limit(_AT_ONCE)).all())):
             return

@@ -59,9 +59,12 @@ async def test_a_month_in_which_each_message_arrives_once_and_to_the_right_peopl
         refusal = await company.ask("UDAN", "Can I bring my dog to the office?")
         await company.ask("UBEN", "Where can I park my bicycle?")
         await company.ask("UEVE", "Is there a place to leave my bike?")
+        for user, question in (("UOLA", "Where can visitors park their cars?"), ("UANN", "Is there bicycle parking?")):
+            assert labels(await company.ask(user, question)) == ["Ask HR"]
         private = await company.ask("UMAX", "My manager is harassing me, who do I tell?")
         consent = await company.press("UDAN", refusal, "Ask HR")
-        assert "#hr" in text_of(consent) and await company.settle() == {}
+        assert "#hr" in text_of(consent) and "sources" not in text_of(consent)
+        assert await company.settle() == {}
         await company.submit("UDAN", consent)
         mail = await company.settle()
         assert only(mail, HR) == "Dan Dale asks:\n“Can I bring my dog to the office?”"
@@ -69,12 +72,12 @@ async def test_a_month_in_which_each_message_arrives_once_and_to_the_right_peopl
         assert "harassing" in only(await company.settle(), CONFIDANT)
 
         reply = await company.press("UHAL", mail[HR][0], "Reply")
-        await company.submit("UHAL", reply, reply="Dan, dogs are welcome in the office on Fridays.")
+        await company.submit("UHAL", reply, reply="Hi Dan, dogs are welcome in the office on Fridays.")
         mail = await company.settle()
         assert {name: len(posts) for name, posts in mail.items()} == {"UDAN": 1, HR: 1}
         assert "Hal Holt has replied" in mail["UDAN"][0]["text"] and "Fridays" in mail["UDAN"][0]["text"]
         draft = await company.press("UHAL", mail[HR][0], "Save as approved answer")
-        assert "Dan" not in field(draft, "answer")["initial_value"]
+        assert field(draft, "answer")["initial_value"] == "Dogs are welcome in the office on Fridays."
         await company.submit("UHAL", draft, answer="Dogs are welcome in the office on Fridays.")
         await company.edit({})
         approved = text_of(await company.ask("UCAT", "Are dogs allowed at the office?"))
@@ -85,7 +88,7 @@ async def test_a_month_in_which_each_message_arrives_once_and_to_the_right_peopl
     company.clock.shift(5 * 86400 - 3600)
     async with company.running(models={}):
         digest = only(company.missed, HR)
-        assert "2 people asked" in digest and "Where can I park my bicycle?" in digest
+        assert "3 people asked" in digest and "Is there bicycle parking?" in digest
         assert "only count: 1" in digest
         assert not any(word in digest for word in ("harass", "dog", "Ben", "Eve", "Max", "UBEN"))
         assert await company.later(hours=3) == {}
@@ -93,8 +96,10 @@ async def test_a_month_in_which_each_message_arrives_once_and_to_the_right_peopl
         # Tuesday 11 March: HR fills the gap.
         assert await company.later(days=1) == {}
         await company.edit({"commuting.md": BICYCLES})
+        # Ann asks again by herself. Ola would only be told of bicycles.
+        assert "locked cage" in text_of(await company.ask("UANN", "Is there bicycle parking?"))
         assert await company.later(minutes=30) == {}
-        mail = await company.later(minutes=35) | await company.later(minutes=2)
+        mail = await company.later(minutes=35) | await company.later(minutes=2) | await company.later(minutes=2)
         assert {name: len(posts) for name, posts in mail.items()} == {"UBEN": 1, "UEVE": 1}
         assert "Where can I park my bicycle?" in mail["UBEN"][0]["text"] and "locked cage" in mail["UBEN"][0]["text"]
 

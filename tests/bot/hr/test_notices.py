@@ -154,8 +154,8 @@ async def test_those_who_relied_on_a_deleted_document_hear_of_it_or_of_its_succe
         told = {name: post["text"] for name, (post,) in (await company.later(minutes=31)).items()}
         assert "$200 per night.\nNow: Hotels are reimbursed up to $250" in told.pop("UANN")
         assert not any(words in str(told) for words in ("$50", "Maple", "十天"))
-        assert "Meals\nThis document has been removed" in told["UBEN"] and "You follow" in told.pop("UBEN")
-        assert "may no longer hold" in told.pop("UCAT") and "休假制度\n这份文档已被删除" in told.pop("UDAN")
+        assert "Dinner allowance\nThis document has been removed" in told["UBEN"] and "You follow" in told.pop("UBEN")
+        assert "may no longer hold" in told.pop("UCAT") and "婚假\n这份文档已被删除" in told.pop("UDAN")
         assert told == await company.later(days=1) == {}
 
         await company.edit({"us.md": MEALS, "travel 2031.md": HOTELS.replace("200", "260") + more})
@@ -166,8 +166,13 @@ async def test_those_who_relied_on_a_deleted_document_hear_of_it_or_of_its_succe
 async def test_notices_go_out_no_faster_than_they_are_posted(open_company, monkeypatch):
     company = open_company
     monkeypatch.setattr(sending, "MOST_UNDER_WAY", 2)
+    long = MEALS.replace(
+        "$40.", "$40 for each of the first 10 days of a trip, whether it is at home or in another country."
+    )
+    await company.edit({"meals.md": long})
     for user in ("UANN", "UBEN", "UCAT"):
         await company.ask(user, DINNER)
-    await company.edit({"meals.md": MEALS.replace("40", "45")})
+    await company.edit({"meals.md": long.replace("40", "45")})
     first, second = await company.later(hours=2), await company.later(minutes=2)
     assert (len(first), len(second), len(first | second)) == (2, 1, 3)
+    assert "In short: $40 → $45\nBefore:" in (first | second)["UANN"][0]["text"]
