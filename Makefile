@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint eval docs lock
+.PHONY: demo install test lint eval docs lock
 
 demo: .venv/.installed
 	@$(BIN)/footnote demo
+
+install: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

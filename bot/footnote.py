@@ -34,10 +34,8 @@ class Footnote:
     turns: Turns
     interactions: Interactions
     channels: dict[str, Channel]
-    # Features add to these while they are wired.
-    loops: list[Callable[[], Coroutine[Any, Any, None]]] = field(
-        default_factory=list
-    )  # `serve` runs each until it stops
+    # Features add to these while they are wired. `serve` runs each loop until it stops.
+    loops: list[Callable[[], Coroutine[Any, Any, None]]] = field(default_factory=list)
     handlers: dict[str, Callable[[web.Request], Awaitable[web.StreamResponse]]] = field(default_factory=dict)  # by path
 
     async def status(self) -> dict[str, Any]:

@@ -77,9 +77,7 @@ def audit(document: str | None, user: str | None, limit: int) -> None:
         what = row.document_id and paths.get(row.document_id, f"document {row.document_id}, since deleted")
         show("  ".join(filter(None, (clock(row.at), row.user or "-", row.action, what, row.detail))))
     if len(rows) in (0, limit):
-        show(
-            "There may be older entries; a higher --limit shows them." if rows else "There is no such entry.", err=True
-        )
+        show("There may be older entries: raise --limit." if rows else "There is no such entry.", err=True)
 
 
 @click.command()

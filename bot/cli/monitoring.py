@@ -19,6 +19,7 @@ reveal_option = click.option("--reveal", is_flag=True, help="Show the asker and 
 def doctor(send_alert: bool) -> None:
     """Try every dependency, and say how to mend each."""
     import asyncio
+    import logging
     from functools import partial
 
     from bot.cli.printing import show_finding
@@ -28,6 +29,8 @@ def doctor(send_alert: bool) -> None:
 
     settings = settings_for(None)
     refuse_other_database(settings)
+    for package in ("bot", "index"):  # the findings say the same
+        logging.getLogger(package).setLevel(logging.ERROR)
 
     async def run(service: Remote | None) -> list[bool]:
         from bot.monitoring.doctor import examine

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 2.0  # also how soon a replica learns that another has seen a leak
 RETRY_SECONDS = 30.0
 REMINDER_SECONDS = 60.0
+_FAILURES_FOR_ROUND = 2
 _READING_SECONDS, _DELIVERING_SECONDS, _CLOSING_SECONDS = 5, 30, 2
 
 
@@ -34,6 +35,7 @@ class Alerts:
         alert: Callable[[Incident], Alert],
     ) -> None:
         self.outage = outage
+        self.round_is_due = asyncio.Event()
         self.failures = Counter(dict.fromkeys((each.name for each in destinations), 0))
         self._store = footnote.store
         self._access = footnote.access
@@ -53,9 +55,13 @@ class Alerts:
 
     async def keep_looking(self) -> None:
         """Runs until cancelled, and apart from delivering, so that no slow destination delays a pause."""
+        failures = 0
         while True:
             await asyncio.sleep(LOOK_SECONDS)
-            await self.look()
+            before, failures = failures, 0 if await self.look() else failures + 1
+            # Slack stops resending a message after six minutes, so this outage cannot wait for the next timed round.
+            if failures == _FAILURES_FOR_ROUND or (before >= _FAILURES_FOR_ROUND and not failures):
+                self.round_is_due.set()
 
     async def keep_delivering(self) -> None:
         """Runs until cancelled."""

@@ -25,7 +25,7 @@ from bot.settings.fields import Settings, reveal, variable, wrong
 from bot.settings.loading import check_slack_settings
 from bot.setup_error import SetupError
 from bot.slack.channel import SlackChannel
-from bot.turns.message import ChannelError
+from bot.turns.message import ChannelError, destination
 from bot.wiring import feishu, slack
 from bot.wiring.agent import build_agent
 from bot.wiring.core import open_footnote, open_scratch
@@ -41,7 +41,8 @@ SLACK_SCOPES = frozenset(
         *("channels:read", "groups:read", "mpim:read", "usergroups:read"),
     }
 )
-_POSTING_PLACES = ("alert_channel", "check_channel", "hr_channel", "confidential_contact")
+_PRIVATE_PLACES = ("hr_channel", "confidential_contact")
+_POSTING_PLACES = ("alert_channel", "check_channel", *_PRIVATE_PLACES)
 _SEARCH_PARTS = ("tantivy", "embedder", "reranker", "milvus", "sources")
 
 Probe = Callable[[], Awaitable[Mapping[str, str | None]]]
@@ -146,7 +147,8 @@ async def _chat_services(footnote: Footnote, settings: Settings, stack: AsyncExi
     for name, attach in (("slack", _attach_slack), ("feishu", feishu.attach)):
         found = await _tried(name, partial(attach, footnote, settings, stack))
         if (channel := footnote.channels.get(name)) and (cause := (await channel.probe())["token"]):
-            found = Finding(name, f"It cannot be reached ({cause}). Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE.")
+            remedy = "See its status page. Behind a proxy, set HTTPS_PROXY and SSL_CERT_FILE."
+            found = Finding(name, f"It cannot be reached ({cause}). {remedy}")
         if found.fault:
             refused.add(name)
         if channel or found.fault:
@@ -176,7 +178,10 @@ async def _scopes(channel: SlackChannel) -> Finding:
 async def _place_fault(footnote: Footnote, field: str, place: str) -> str | None:
     service, _, own_id = place.partition(":")
     channel = footnote.channels[service]
+    user, conversation = destination(place)
     try:
+        if field in _PRIVATE_PLACES and not user and await channel.is_public(conversation):
+            return f"{place} is public, so it gets no questions and no digest. Make it private."
         if not (isinstance(channel, SlackChannel) and own_id.startswith(("C", "G"))):
             await channel.name_of(place)
         elif (await channel.api.get("conversations.info", channel=own_id))["channel"].get("is_member") is False:

@@ -21,6 +21,7 @@ from index.breaker import cause_of
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 10.0
+FOLLOW_UP_SECONDS = 30.0  # after a round that held a recovery back, since a symptom lingered
 MOST_PASSES = 3  # something that breaks in mid-pass shows its symptoms first, and itself only in the next
 _FIRST_ROUND_SHARE = 0.2  # of the interval; the start has enough to do
 
@@ -41,7 +42,7 @@ class Rounds:
 
     async def keep_checking(self) -> None:
         """Runs until cancelled. A round that is due during another follows it."""
-        due = asyncio.Event()
+        due = self._alerts.round_is_due
 
         async def ring() -> None:
             due.set()
@@ -70,6 +71,8 @@ class Rounds:
             if not self._alerts.outage.note(causes, since):
                 await self._store_round(done, causes)
             await self._alerts.deliver()
+            if any(not fault and check not in causes for check, fault in results.items()):
+                asyncio.get_running_loop().call_later(FOLLOW_UP_SECONDS, self._alerts.round_is_due.set)
             for listener in self.listeners:
                 await listener(done)
             return done

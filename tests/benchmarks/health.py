@@ -1,6 +1,6 @@
-"""Runs 200 health checks on the sample with the real models, and counts the alerts. Then charts 500,000 turns' usage.
+"""Runs health checks on the sample with the real models: counts the alerts, and times rounds and people's answers.
 
-python -m tests.benchmarks.health
+python -m tests.benchmarks.health [ROUNDS]
 """
 
 import asyncio
@@ -8,24 +8,21 @@ import logging
 import random
 import shutil
 import statistics
+import sys
 import tempfile
 import time
 from collections import Counter
-from datetime import date, timedelta
 from pathlib import Path
 
 from agent.evaluation.cases import load_cases
-from agent.reply import Reply
-from bot.monitoring import usage
-from bot.turns.message import Result
-from index.catalog.database import open_database
 from tests.bot.monitoring.driving import ask, run_round
 from tests.deployment import deployed
 from tests.stand_ins.alert_receiver import AlertReceiver
 from tests.stand_ins.slack import Slack
 
 SAMPLE = Path(__file__).parents[2] / "bot/sample"
-ROUNDS = {"idle": 100, "under load": 50, "re-indexing": 50}
+QUESTIONS = [case.question for case in load_cases(SAMPLE / "questions.jsonl")]
+SHARES = {"idle": 0.6, "under load": 0.1, "re-indexing": 0.3}
 ASKERS = 8
 
 
@@ -37,9 +34,9 @@ class Retries(logging.Handler):
 
 
 async def keep_asking(footnote, number, outcomes):
-    questions, pick = [case.question for case in load_cases(SAMPLE / "questions.jsonl")], random.Random(number)
+    pick = random.Random(number)
     while True:  # the number keeps the caches from answering
-        _, result = await ask(footnote, f"{pick.choice(questions)} ({pick.randrange(10**6)})", f"slack:U{number}")
+        _, result = await ask(footnote, f"{pick.choice(QUESTIONS)} ({pick.randrange(10**6)})", f"slack:U{number}")
         outcomes[result.outcome] += 1
 
 
@@ -50,7 +47,7 @@ async def keep_reindexing(footnote, docs, outcomes):
         await footnote.library.reindex()
 
 
-async def run_rounds(folder):
+async def run_rounds(folder, rounds):
     shutil.copytree(SAMPLE / "docs", folder / "docs")
     logging.getLogger("bot.monitoring").addHandler(retries := Retries())
     async with (
@@ -58,8 +55,8 @@ async def run_rounds(folder):
         AlertReceiver() as receiver,
         deployed(folder, slack=slack, health_interval_seconds=86400, **receiver.settings) as footnote,
     ):
-        for phase, count in ROUNDS.items():
-            done, seconds, failed = Counter(), [], 0
+        for phase, share in SHARES.items():
+            count, done, seconds, failed = round(share * rounds), Counter(), [], 0
             work = [keep_asking(footnote, number, done) for number in range(ASKERS * (phase == "under load"))]
             work += [keep_reindexing(footnote, folder / "docs", done)] if phase == "re-indexing" else []
             tasks = list(map(asyncio.create_task, work))
@@ -72,32 +69,25 @@ async def run_rounds(folder):
             times = f"median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s"
             print(f"{phase}: {count} rounds, {failed} failed, {times}; meanwhile {dict(done)}", flush=True)
         print(f"{retries.count} retries, {len(receiver.posts)} alerts")
-    await asyncio.to_thread(chart_usage, open_database(f"sqlite:///{folder / 'usage.db'}"))
+        await time_answers(footnote)
 
 
-def chart_usage(engine, turns=500_000, days=90):
-    """One turn of each kind and duration is stored as the service stores it, and stands for all that are like it."""
-    pick, first = random.Random(0), date.today() - timedelta(days)
-    kinds = {
-        (
-            first + timedelta(pick.randrange(days)),
-            pick.choice(("slack", "feishu", "web")),
-            pick.choice(("answer", "answer", "refuse", "clarify", "chat")),
-            1.05 ** round(pick.gauss(140, 16)),
-        )
-        for _ in range(turns)
-    }
-    with engine.begin() as connection:
-        for day, channel, outcome, milliseconds in kinds:
-            usage.note(connection, day, channel, Result(outcome, Reply(outcome, "en", "")), milliseconds, 0)
-    with engine.connect() as connection:
-        start = time.perf_counter()
-        usage.days(connection, first)
-        print(
-            f"usage of {turns:,} turns in {days} days: {len(kinds):,} rows, read in {time.perf_counter() - start:.2f} s"
-        )
+async def time_answers(footnote, count=30):
+    """The same questions with no round under way, and each at a random moment of one."""
+    pick = random.Random(0)
+    seconds = {"alone": [], "during a round": []}
+    for number, question in enumerate(pick.sample(QUESTIONS, count)):
+        for when, times in seconds.items():
+            checking = asyncio.create_task(asyncio.sleep(0) if when == "alone" else run_round(footnote))
+            await asyncio.sleep(0 if when == "alone" else pick.uniform(0, 0.6))
+            start = time.perf_counter()
+            await ask(footnote, f"{question} ({pick.randrange(10**6)})", f"slack:U{number}{len(when)}")
+            times.append(time.perf_counter() - start)
+            await checking
+    for when, times in seconds.items():
+        print(f"an answer {when}: median {statistics.median(times):.2f} s, longest {max(times):.2f} s")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        asyncio.run(run_rounds(Path(scratch)))
+        asyncio.run(run_rounds(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 200))

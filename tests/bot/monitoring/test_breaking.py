@@ -116,7 +116,7 @@ async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one
 async def test_timed_rounds_raise_nothing_at_the_start_under_load_and_during_reindexing(
     tmp_path, slack, receiver, models, caplog
 ):
-    """tests/benchmarks/health.py runs 200, with the real models."""
+    """tests/benchmarks/health.py runs more, with the real models."""
     caplog.set_level("INFO", "bot.monitoring")
     settings = using(models) | receiver.settings | {"health_interval_seconds": 0.1}
     async with deployed(tmp_path, FILES, slack, **settings) as footnote, asyncio.timeout(60):

@@ -10,6 +10,7 @@ from agent.reply import Reply
 from agent.trace import Trace
 from bot.monitoring import asking, canary, checks
 from bot.turns.extension import Extension
+from bot.turns.interactions import Click
 from bot.turns.message import Letter, Message, Place, Result, destination
 from index.access import Scope
 from tests.bot.monitoring.driving import FILES, VACATION, ask, failing, rounds_until, until_healthy, using
@@ -95,6 +96,8 @@ async def test_a_leak_pages_and_pauses_answering_until_it_is_mended(start, recei
             assert "leak" in await failing(footnote)
         assert receiver.heard == [("page", "leak")] and receiver.paging
         assert "paused" in (await ask(footnote, VACATION))[1].reply.text
+        assert "paused" in await footnote.interactions.click(Click("slack:U1", Place("api"), "section", "1"))
+        assert "paused" in repr(await footnote.interactions.home("slack:U1", Place("api")))
 
     async with start() as footnote:
         assert "paused" in (await ask(footnote, VACATION))[1].reply.text

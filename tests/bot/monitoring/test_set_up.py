@@ -11,13 +11,14 @@ import pytest
 
 from bot.data_folder import DataFolder
 from bot.logs import json_formatter
-from bot.monitoring import waiting
+from bot.monitoring import rounds, waiting
 from bot.monitoring.doctor import examine
 from bot.request_id import current_request_id
 from bot.service import run_when_database_answers
 from bot.setup_error import SetupError
 from bot.web.server import WebServer
 from bot.wiring.core import open_footnote
+from index.search import model_start
 from tests.bot.monitoring.driving import using
 from tests.deployment import KEYWORDS_ONLY, settings_in
 from tests.servers import Redis, free_port
@@ -65,9 +66,11 @@ async def test_serve_starts_through_an_outage_but_not_at_the_wrong_server(tmp_pa
 
 
 async def test_serve_waits_for_its_database_and_pages_once_but_stops_at_a_wrong_one(
-    tmp_path, postgres, receiver, monkeypatch, caplog
+    tmp_path, postgres, receiver, models, monkeypatch, caplog
 ):
     monkeypatch.setattr(waiting, "PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(rounds, "FOLLOW_UP_SECONDS", 0.1)
+    monkeypatch.setattr(model_start, "_FIRST_RETRY_SECONDS", 0.1)
     server, port = WebServer(None, "secret"), free_port()
 
     async def readiness():
@@ -78,7 +81,7 @@ async def test_serve_waits_for_its_database_and_pages_once_but_stops_at_a_wrong_
         wrong = settings_in(tmp_path, **KEYWORDS_ONLY, database_url=f"{database.url}_misspelt")
         with pytest.raises(SetupError, match=r"FOOTNOTE_DATABASE_URL.*does not exist"):
             await run_when_database_answers(wrong, server)
-        await start(settings := settings_in(tmp_path, **KEYWORDS_ONLY, **receiver.settings, database_url=database.url))
+        await start(settings := settings_in(tmp_path, **using(models), **receiver.settings, database_url=database.url))
 
         database.shut()
         await server.start("127.0.0.1", port)
@@ -90,6 +93,14 @@ async def test_serve_waits_for_its_database_and_pages_once_but_stops_at_a_wrong_
             await until(lambda: len(receiver.posts) > 1 and not receiver.paging)
             assert receiver.heard == [("page", "database"), ("recovered", "database")]
             assert "database" not in await readiness()
+
+            database.shut()  # no timed round is due
+            await until(lambda: receiver.paging and receiver.beats)
+            models.is_down, beats = True, receiver.beats  # a symptom that outlasts its cause
+            database.open()
+            await until(lambda: receiver.beats > beats)
+            models.is_down = False
+            await until(lambda: not receiver.paging)
         finally:
             serving.cancel()
             await asyncio.wait([serving])
@@ -111,6 +122,7 @@ async def test_the_doctor_reports_every_dependency_though_several_are_broken(tmp
         broken = {
             "database_url": f"postgresql://footnote:secret@127.0.0.1:{free_port()}/footnote",
             "PORT": urlsplit(models.url).port,
+            "hr_channel": "slack:CPEOPLE",
             "redis_url": "not a url",
             "OPENAI_API_KEY": "sk-wrong",
             "checks": tmp_path / "missing.jsonl",
@@ -124,6 +136,7 @@ async def test_the_doctor_reports_every_dependency_though_several_are_broken(tmp
         "model": "OPENAI_API_KEY",
         "reranker": "FOOTNOTE_RERANKER_URL",
         "slack scopes": "lacks usergroups:read.",
+        "FOOTNOTE_HR_CHANNEL": "is public",
         "FOOTNOTE_CHECKS": "cannot be read",
         "FOOTNOTE_ALERT_CHANNEL": "/invite",
     }
