@@ -4,7 +4,7 @@ import logging
 import math
 import shutil
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 FORMAT = 1  # raise it when the fields or the terms change: the index is then built anew
 _WEIGHTS = {"words": 1.0, "heading_words": 0.5, "characters": 0.3}
 _WRITER_BYTES = 64_000_000
+
+Entries = dict[int, list[tantivy.Document]]  # by document
 
 
 class KeywordIndex:
@@ -75,7 +77,7 @@ class KeywordIndex:
                 self._built_at = max(self._built_at, self.position)
                 self._start_anew()
 
-    def apply(self, entries: Mapping[int, Sequence[tantivy.Document]], revision: int) -> None:
+    def apply(self, entries: Entries, revision: int) -> None:
         """Replaces what it holds of these documents, and is then at that revision."""
         with self._writing, self.breaker, self._guarded(errors=()):  # a full disk is no damage
             with self._index.writer(_WRITER_BYTES, num_threads=1) as writer:
@@ -153,8 +155,8 @@ class KeywordIndex:
         return query.and_must_not_match(Query.term_set_query(self._schema, "scope", list(barred_scopes)))
 
 
-def entries_of(changes: Sequence[Change]) -> dict[int, list[tantivy.Document]]:
-    """By document. Finding the terms is most of the work of indexing, and takes the interpreter."""
+def entries_of(changes: Sequence[Change]) -> Entries:
+    """Finding the terms is most of the work of indexing, and takes the interpreter."""
     return {each.document_id: [_entry(stored, each.revision) for stored in each.passages] for each in changes}
 
 

@@ -11,7 +11,7 @@ from index.catalog.catalog import Catalog
 from index.catalog.records import Change
 from index.catalog.vector_store import VectorStore
 from index.search.embeddings import Embeddings
-from index.search.keywords import KeywordIndex, entries_of
+from index.search.keywords import Entries, KeywordIndex, entries_of
 from index.search.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,8 @@ class KeywordUpkeep:
 
     async def _commit(self) -> bool:
         """Whether there was anything to write."""
-        entries, reached, is_patient = {}, self._index.position, True
+        entries: Entries = {}
+        reached, is_patient = self._index.position, True
         for _ in range(_STEPS_PER_COMMIT):
             if changes := await asyncio.to_thread(self._catalog.changes, reached, _DOCUMENTS_PER_STEP):
                 entries |= await asyncio.to_thread(entries_of, changes)

@@ -31,7 +31,8 @@ async def everyday(watch):
 async def removal(watch):
     """The document is one that the real turns quoted, and so one turn in a hundred or more."""
     path = watch.one("SELECT path FROM topics JOIN documents ON documents.id = document_id ORDER BY topics.id LIMIT 1")
-    for line in ("erase --yes slack:U77", f"withdraw {path}", f"approve {path}"):
+    user = watch.one("SELECT user FROM turns WHERE id = 2002")
+    for line in (f"erase --yes {user}", f"withdraw {path}", f"approve {path}"):
         await watch.beside_answers(f"footnote {line}", _run(watch.service, *line.split()))
 
 
@@ -61,4 +62,4 @@ async def moving(watch):
 async def _run(service, *arguments):
     status, out, error = await service.command(*arguments)
     if status:
-        print(f"footnote {arguments[0]} ended with {status}: {out[-1500:]}{error[-1500:]}")
+        print(f"FAILED: footnote {arguments[0]} ended with {status}: {out[-1500:]}{error[-1500:]}")

@@ -25,7 +25,7 @@ async def test_each_fault_is_put_on_its_own_part_and_clears_at_once(tmp_path, se
 
         (tmp_path / "docs").rename(tmp_path / "away")
         [(part, fault)] = (await faults(library)).items()
-        assert part == "sources" and "docs cannot be reached (No such file or directory)" in fault
+        assert part == "sources" and f"docs at {tmp_path}/docs cannot be reached (No such file" in fault
         (tmp_path / "docs").mkdir()
         await library.refresh()
         assert "suddenly empty" in (await faults(library))["sources"]
