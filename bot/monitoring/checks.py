@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from agent.reasoning.model import ModelError
 from bot.footnote import Footnote
 from bot.logs import redact
-from bot.monitoring import posting
+from bot.monitoring import posting, start_up
 from bot.monitoring.asking import Asked, Formatter, ask_about
 from bot.monitoring.canary import Canary
 from bot.monitoring.faults import CHAT_KINDS, KINDS, Fault, Results
@@ -134,7 +134,7 @@ class Checks:
         try:
             await self._footnote.model.probe()
         except ModelError as error:
-            return {"model": Fault(str(error))}
+            return {"model": Fault(start_up.model_fault(error, self._settings))}
         return {"model": None}
 
     async def _chat(self, name: str) -> Results:

@@ -138,7 +138,7 @@ async def _try_model(footnote: Footnote, settings: Settings, stack: AsyncExitSta
     try:
         await model.probe()
     except ModelError as error:
-        raise SetupError(start_up.model_fault(error)) from None
+        raise SetupError(start_up.model_fault(error, settings)) from None
 
 
 async def _chat_services(footnote: Footnote, settings: Settings, stack: AsyncExitStack) -> AsyncIterator[Finding]:
@@ -198,13 +198,13 @@ async def _alerts(footnote: Footnote, settings: Settings, send: bool) -> AsyncIt
             yield Finding(
                 "alerts", note="they only reach the log; set FOOTNOTE_ALERT_WEBHOOK_URL or another destination"
             )
-        for destination in destinations:
-            name = f"alerts by {destination.name}"
+        for each in destinations:
+            name = f"alerts by {each.name}"
             try:
-                for each in (incident, replace(incident, closed_at=time.time())) if send else ():
-                    await destination.send(Alert(each, "doctor", settings.language))
+                for state in (incident, replace(incident, closed_at=time.time())) if send else ():
+                    await each.send(Alert(state, "doctor", settings.language))
             except DeliveryError as error:
-                yield Finding(name, wrong(destination.setting, f"the trial alert was not taken ({error})"))
+                yield Finding(name, wrong(each.setting, f"the trial alert was not taken ({error})"))
             else:
                 yield Finding(name, note="" if send else "not tried; --send-alert sends a real one")
 

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from urllib.parse import urlsplit
 
 from agent.evaluation.cases import Case, EvaluationError, load_cases
 from agent.reasoning.model import LanguageModel, ModelError
@@ -29,7 +30,7 @@ _PASSING_STATUSES = (408, 409, 425, 429)
 async def refuse_misconfigured(footnote: Footnote, settings: Settings) -> None:
     if settings.milvus_uri:  # on a busy machine, this alone would use up the patience
         await asyncio.to_thread(import_module, "index.search.milvus")
-    tries = [_redis(footnote.redis), _model(footnote.model), _milvus(reveal(settings.milvus_uri))]
+    tries = [_redis(footnote.redis), _model(footnote.model, settings), _milvus(reveal(settings.milvus_uri))]
     if settings.embedder_url:
         tries.append(_model_server("embedder", partial(_embed, settings.models)))
     if settings.reranker_url:
@@ -54,8 +55,11 @@ def unconnected(field: str, settings: Settings, footnote: Footnote) -> str | Non
     return wrong(field, f"{service.title()} is not set up") if service and service not in footnote.channels else None
 
 
-def model_fault(error: ModelError) -> str:
-    return f"The language model cannot be used ({error}). Check FOOTNOTE_LLM_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY."
+def model_fault(error: ModelError, settings: Settings) -> str:
+    server = urlsplit(settings.llm_url or "").netloc.rpartition("@")[2] or "OpenAI"
+    suspects = "FOOTNOTE_LLM_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY"
+    suspects = suspects if error.misconfigured else "that server, and OPENAI_BASE_URL"
+    return f"The language model at {server} cannot be used ({error}). Check {suspects}."
 
 
 def own_cases(settings: Settings) -> list[Case]:
@@ -80,12 +84,12 @@ async def _redis(redis: RedisLink) -> str | None:
     return wrong("redis_url", f"the server refuses it ({cause})") if cause and _REDIS_REFUSALS.match(cause) else None
 
 
-async def _model(model: LanguageModel | None) -> str | None:
+async def _model(model: LanguageModel | None, settings: Settings) -> str | None:
     try:
         if model:
             await model.probe()
     except ModelError as error:
-        return model_fault(error) if error.misconfigured else None
+        return model_fault(error, settings) if error.misconfigured else None
     return None
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from contextlib import AsyncExitStack, asynccontextmanager
+from urllib.parse import urlsplit
 
 from bot.monitoring import history
 from tests.bot.monitoring.driving import FILES, VACATION, ask, failing, until_healthy, using
@@ -106,6 +107,7 @@ async def test_each_broken_dependency_gives_one_alert_that_names_it_and_then_one
             alert, recovery = (post["text"] for post in receiver.posts)
             assert words in alert.splitlines()[0] and words in recovery
             assert all(part in alert for part in ("For people: ", "Since: 20", "Runbook: docs/runbook.md#"))
+            assert check != "model" or urlsplit(model.url).netloc in alert
             assert ("Trace: footnote trace check-" in alert) == (check != "database")
             receiver.posts.clear()
 
