@@ -15,9 +15,9 @@ from tests.index.search.looking import (
     keeping_in_step,
     library_as_left,
     paths,
-    until,
 )
 from tests.libraries import NO_MODELS, open_library, write_files
+from tests.waiting import until
 
 
 async def test_without_models_keywords_answer_and_the_status_names_the_remedy(tmp_path):

@@ -1,3 +1,0 @@
-from index.storable import storable
-
-__all__ = ["storable"]
