@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from agent.wording import Language
 from bot.footnote import Footnote
 from bot.hr.notices.comparing import Versions
+from bot.hr.pace import Pace
 from bot.settings.fields import Settings
 from bot.turns import inbox
 from bot.turns.message import ChannelError, destination
@@ -32,6 +33,7 @@ class Desk:
         self.settings = settings
         self.zone = ZoneInfo(settings.time_zone)
         self.versions = Versions(footnote.engine)
+        self.pace = Pace()
         self._outbox = footnote.turns.outbox
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -85,7 +87,9 @@ class Desk:
         return audience
 
     async def responsible_for(self, owner: str | None) -> tuple[str, Audience] | None:
-        """The owner, or else the HR channel."""
+        """The owner, or else the HR channel. For jobs: it may wait for its turn."""
+        if self.is_connected(owner):
+            await self.pace.wait()
         for name in (owner, self.settings.hr_channel):
             if name and (audience := await self.audience_of(name)) is not None:
                 return name, audience

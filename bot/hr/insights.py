@@ -5,12 +5,13 @@ Nothing here names an asker, or a document that the audience may not read.
 
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import Connection, Engine, func, select
+from sqlalchemy import Connection, Engine, Row, func, select
 
 from bot.hr import tables
 from bot.hr.approved.records import answer_path
@@ -132,7 +133,11 @@ def gaps(engine: Engine, audience: Audience, since: float = 0, limit: int = 20, 
         query = query.having(func.count(asked.digested_at) < func.count())
     with engine.connect() as connection:
         groups = connection.execute(query.limit(limit)).all()
-        return [Gap(*group, *_shown_of(connection, group[0], audience)) for group in groups]
+        rows = _latest_in(connection, [group.group_id for group in groups])
+        every = [row for each in rows.values() for row in each]
+        closed = barred(connection, {id_ for row in every for id_ in row.drew_on}, audience)
+        shelf = readable(connection, {row.nearest_id for row in every if row.nearest_id}, audience)
+    return [Gap(*group, _examples(rows[group[0]], closed), _nearest(rows[group[0]], shelf)) for group in groups]
 
 
 def sensitive_gaps(engine: Engine, since: float = 0) -> int:
@@ -184,17 +189,28 @@ def retire_answer(engine: Engine, answer_id: int, audience: Audience, by: str | 
         note(connection, by, "retired an answer", answer_path(answer_id))
 
 
-def _shown_of(connection: Connection, group_id: int, audience: Audience) -> tuple[tuple[str, ...], Shelved | None]:
-    """A private question that only one person asked could give them away, so it is not quoted."""
+def _latest_in(connection: Connection, groups: Sequence[int]) -> defaultdict[int, list[Row[Any]]]:
     asked = tables.gaps.c
-    query = select(tables.gaps).where(_OPEN_GAPS, asked.sensitive == False, asked.group_id == group_id)  # noqa: E712
-    rows = connection.execute(query.order_by(asked.at.desc()).limit(_LOOKED_AT)).all()
-    closed = barred(connection, {id_ for row in rows for id_ in row.drew_on}, audience)
+    age = func.row_number().over(partition_by=asked.group_id, order_by=asked.at.desc()).label("age")
+    in_groups = _OPEN_GAPS & (asked.sensitive == False) & asked.group_id.in_(groups)  # noqa: E712
+    ranked = select(asked.turn_id, age).where(in_groups).subquery()
+    query = select(*asked["group_id", "user", "private", "question", "drew_on", "nearest_id"])
+    query = query.join(ranked, ranked.c.turn_id == asked.turn_id).where(ranked.c.age <= _LOOKED_AT)
+    found = defaultdict(list)
+    for row in connection.execute(query.order_by(ranked.c.age)):
+        found[row.group_id].append(row)
+    return found
+
+
+def _examples(rows: Sequence[Row[Any]], closed: set[int]) -> tuple[str, ...]:
+    """A private question that only one person asked could give them away, so it is not quoted."""
     is_shared = len({row.user for row in rows}) > 1
     quotable = (row.question for row in rows if closed.isdisjoint(row.drew_on) and (is_shared or not row.private))
     texts = {text.casefold(): text for text in (" ".join(question.split()) for question in quotable)}
     short = sorted((text for text in texts.values() if len(text) <= _LONGEST_EXAMPLE), key=len)
-    near = Counter(row.nearest_id for row in rows if row.nearest_id)
-    shelf = readable(connection, near, audience)
-    nearest = next((shelf[id_] for id_, _ in near.most_common() if id_ in shelf), None)
-    return tuple(_IDENTIFYING.sub("…", text) for text in short[:_EXAMPLES]), nearest
+    return tuple(_IDENTIFYING.sub("…", text) for text in short[:_EXAMPLES])
+
+
+def _nearest(rows: Sequence[Row[Any]], shelf: dict[int, Shelved]) -> Shelved | None:
+    near = Counter(row.nearest_id for row in rows if row.nearest_id in shelf).most_common(1)
+    return shelf[near[0][0]] if near else None

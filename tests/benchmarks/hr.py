@@ -19,6 +19,7 @@ from sqlalchemy import select
 
 from agent.question import Question
 from bot.hr import insights, tables
+from bot.hr.pace import Pace
 from bot.turns.interactions import Click
 from bot.turns.message import Message, Place
 from bot.wiring import hr
@@ -146,6 +147,7 @@ async def build(folder, company):
 def main(scratch, documents=20_000, turns=500_000, seed=1):
     """The database is kept in the temporary folder, for the day's further runs."""
     sys.setswitchinterval(0.001)  # as in the service
+    Pace.wait = lambda _: asyncio.sleep(0)  # reminders would take over an hour, nearly all of it asleep
     logging.disable(logging.WARNING)
     kept = Path(tempfile.gettempdir(), "footnote-benchmarks", f"hr-{documents}-{turns}-{seed}-{date.today()}")
     if not kept.exists():

@@ -62,7 +62,7 @@ async def _digest(desk: Desk, name: str, audience: Audience, request_id: str, la
         titles = say("list_separator", language).join(f"{document.title} ({count})" for document, count in near)
         count = f"{len(rest)}+" if len(found) == MOST_COUNTED else len(rest)
         parts.append(
-            say("hr_digest_rest", language, count=count)
+            say("hr_digest_rest" if listed else "hr_digest_only_private", language, count=count)
             + (say("hr_digest_near", language, titles=titles) if near else "")
         )
         shown += (document for document, _ in near)

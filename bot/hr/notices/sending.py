@@ -1,6 +1,7 @@
 """Sends each person their notices, together and only so often."""
 
 import logging
+import random
 import time
 from collections.abc import Sequence
 
@@ -19,9 +20,6 @@ log = logging.getLogger(__name__)
 
 LETTERS_A_DAY = 3
 NEWS_IN_A_LETTER = 8
-# Chat services take only so many a minute, and each letter that waits for them is work for the outbox.
-MOST_UNDER_WAY = 200
-_STUCK_SECONDS = 600  # a letter that has waited longer holds no others back
 
 _UNSENT = (notices.c.is_open == True) & notices.c.letter_id.is_(None)  # noqa: E712
 
@@ -34,9 +32,8 @@ class Telling:
         desk = self._desk
         if ended := await desk.read(_ended):
             await desk.store.run(_settle, ended)
-        room = MOST_UNDER_WAY - await desk.read(_under_way)
         for user, is_muted in await desk.read(_waiting, desk.start_of(desk.day())):
-            if room <= 0:
+            if not (is_muted or desk.pace.take()):
                 return
             try:
                 audience = None if is_muted else await desk.audience_of(user)
@@ -46,7 +43,6 @@ class Telling:
             letter, told, dropped = await desk.read(self._compose, user, audience, await desk.language_of(user))
             if told or dropped:
                 await desk.post(_note_sent, letter, told, dropped)
-            room -= letter is not None
 
     def _compose(
         self, connection: Connection, user: str, audience: Audience | None, language: Language
@@ -87,12 +83,8 @@ def _waiting(connection: Connection, midnight: float) -> Sequence[Row[str, bool]
     query = select(notices.c.user, notices.c.user.in_(select(muted.c.user))).where(
         _UNSENT, notices.c.user.not_in(capped)
     )
-    return connection.execute(query.distinct()).all()
-
-
-def _under_way(connection: Connection) -> int:
-    recent = (notices.c.sent_at > time.time() - _STUCK_SECONDS) & notices.c.is_open
-    return connection.execute(select(func.count(notices.c.letter_id.distinct())).where(recent)).scalar_one()
+    waiting = connection.execute(query.distinct()).all()
+    return random.sample(waiting, len(waiting))  # or those whose news is still resting would take every turn
 
 
 def _note_sent(connection: Connection, letter: Letter | None, told: list[int], dropped: list[int]) -> None:

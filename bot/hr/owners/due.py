@@ -3,15 +3,17 @@
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, func, select, true
+from sqlalchemy import ColumnElement, Connection, func, or_, select, true
 
 from bot.hr.shelf import Shelved, shelved
 from bot.hr.tables import feedback, quotes, reviews, topics
+from index.catalog.encoding import decode_scope
+from index.catalog.tables import documents, versions
 from index.search.terms import normalise
 
 DAY = 86400
@@ -46,19 +48,22 @@ def interval(text: str | None) -> timedelta | None:
     return None
 
 
-def due(connection: Connection, today: date, *conditions: ColumnElement[bool]) -> list[Due]:
-    """The most used first."""
-    if not (shelf := shelved(connection, *conditions)):
+def due(connection: Connection, today: date, owner: str | None = None) -> list[Due]:
+    """Of all documents, or of one owner's. The most used first."""
+    since, theirs = time.time() - RECENT_DAYS * DAY, versions.c.owner == owner if owner else true()
+    ids = list(shelved(connection, theirs)) if owner else None
+    if ids == []:
         return []
-    since = time.time() - RECENT_DAYS * DAY
+    complaints = _complaints(connection, since, ids)
+    complained_of = documents.c.id.in_([id_ for id_, each in complaints.items() if len(each) >= COMPLAINERS])
+    intervals = {text: interval(text) for text in _in_use(connection, versions.c.review_every)}
+    shelf = shelved(connection, theirs, complained_of | _may_be_due(connection, today, intervals))
     reviewed = {row.document_id: row.at for row in connection.execute(select(reviews))}
-    ids = list(shelf) if conditions else None
-    complaints, used = _complaints(connection, since, ids), uses(connection, since, ids)
-    intervals = {text: interval(text) for text in {document.review_every for document in shelf.values()}}
+    used = uses(connection, since, shelf)
     found = []
     for document in shelf.values():
         reviewed_at, expires = reviewed.get(document.id, 0), document.scope.expires
-        reviewed_on, every = date.fromtimestamp(reviewed_at), intervals[document.review_every]
+        reviewed_on, every = date.fromtimestamp(reviewed_at), intervals.get(document.review_every)
         review_on = max(reviewed_on, min(document.modified_on, today)) + every if every else None
         standing = [each for each in complaints[document.id] if each[0] > max(reviewed_at, document.recorded_at)]
         complainers = len({user for _, user, _ in standing})
@@ -74,6 +79,22 @@ def due(connection: Connection, today: date, *conditions: ColumnElement[bool]) -
     return sorted(found, key=lambda each: (-each.uses, each.document.id))
 
 
+def _in_use(connection: Connection, column: ColumnElement[Any]) -> Sequence[Any]:
+    return connection.scalars(select(column).where(versions.c.live).distinct()).all()
+
+
+def _may_be_due(connection: Connection, today: date, intervals: dict[str, timedelta | None]) -> ColumnElement[bool]:
+    """It only spares looking at the rest, so it may let too many through."""
+    old = (
+        (versions.c.review_every == text) & (versions.c.modified_on <= today - min(every, today - date.min))
+        for text, every in intervals.items()
+        if every
+    )
+    ends = {text: decode_scope(text).expires for text in _in_use(connection, versions.c.scope)}
+    expiring = [text for text, day in ends.items() if day and today <= day <= today + EXPIRY_WARNING]
+    return or_(*old, versions.c.scope.in_(expiring))
+
+
 def uses(connection: Connection, since: float, ids: Collection[int] | None) -> dict[int, int]:
     """How often each of these documents, or each of all, was quoted."""
     counted = select(quotes.c.topic_id, func.count().label("times")).where(quotes.c.at >= since, quoting(ids))
@@ -86,7 +107,7 @@ def quoting(ids: Collection[int] | None) -> ColumnElement[bool]:
     """The quotes from these documents. For many, it is quicker to take all."""
     if ids is None or len(ids) > _FEW:
         return true()
-    return quotes.c.topic_id.in_(select(topics.c.id).where(topics.c.document_id.in_(ids)).correlate(None))
+    return quotes.c.topic_id.in_(select(topics.c.id).where(topics.c.document_id.in_(list(ids))).correlate(None))
 
 
 def _complaints(

@@ -25,7 +25,7 @@ from bot.turns.interactions import Click, Response, Section
 from bot.turns.message import Button, Letter
 from index.access import Audience
 from index.catalog.database import upsert
-from index.catalog.tables import documents, versions
+from index.catalog.tables import documents
 
 REMINDERS_A_DAY = 5
 AGAIN_DAYS, LATER_DAYS = 30, 7
@@ -62,6 +62,7 @@ class Reminding:
                 news.sent_today[name] += 1
                 await self._remind(name, each, earlier.token if earlier and earlier.recipient == name else None)
         for name, hidden in unnamed.items():
+            await desk.pace.wait()
             language = await desk.language_of(name)
             body = say("hr_due_unnamed", language, count=len(hidden))
             await desk.post(outbox.put, letter_to(name, f"hr-due-{desk.day()}-unnamed", language, body))
@@ -83,7 +84,7 @@ class Reminding:
 
     async def home(self, click: Click) -> list[Section]:
         desk, language = self._desk, click.language
-        own = await desk.read(due.due, desk.day(), versions.c.owner == click.user)
+        own = await desk.read(due.due, desk.day(), click.user)
         audience = await desk.access.own_audience(click.user)
         if not (own := [each for each in own if each.document.scope.admits(audience)]):
             return []
@@ -97,6 +98,7 @@ class Reminding:
 
     async def _remind(self, name: str, each: Due, token: str | None) -> None:
         desk, document, token = self._desk, each.document, token or secrets.token_urlsafe(16)
+        await desk.pace.wait()
         language, owner = await desk.language_of(name), document.owner
         if name == owner:
             lead = say("hr_due_yours", language)

@@ -51,6 +51,7 @@ class Trouble:
             by_recipient[await desk.responsible_for(owner)] += infos
         for responsible, infos in by_recipient.items():
             if responsible:
+                await desk.pace.wait()
                 name, audience = responsible
                 letter = _letter(name, audience, infos, found, await desk.language_of(name))
                 await desk.post(_note_told, letter, [info.id for info in infos])

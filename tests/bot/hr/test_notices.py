@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.hr.notices import sending
+from bot.hr import pace
 from bot.people.withdrawal import withdraw
 from bot.turns.message import Message, Place
 from index.ingestion import editing
@@ -163,9 +163,9 @@ async def test_those_who_relied_on_a_deleted_document_hear_of_it_or_of_its_succe
         assert "$260" in mail["UANN"][0]["text"] and "Now: The dinner allowance is $40" in mail["UBEN"][0]["text"]
 
 
-async def test_notices_go_out_no_faster_than_they_are_posted(open_company, monkeypatch):
+async def test_notices_leave_the_chat_services_allowance_to_askers(open_company, monkeypatch):
     company = open_company
-    monkeypatch.setattr(sending, "MOST_UNDER_WAY", 2)
+    monkeypatch.setattr(pace, "PER_MINUTE", 2)
     long = MEALS.replace(
         "$40.", "$40 for each of the first 10 days of a trip, whether it is at home or in another country."
     )

@@ -1,9 +1,10 @@
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from bot.hr import insights
 from bot.people import keeping
 from bot.tables import metadata
 from index.access import EVERYONE
+from index.catalog.tables import documents
 from tests.bot.hr.company import HR, labels, only, text_of
 
 
@@ -72,7 +73,11 @@ async def test_owners_hear_once_of_files_that_cannot_be_used(company):
     async with company.running(files):
         assert await company.later(minutes=20) == {}
         await company.edit({"copying.pdf": None})
-        mail = texts(await company.later(minutes=61))
+        unread = documents.update().where(documents.c.path == "fine.md")
+        await company.footnote.store.run(Connection.execute, unread, {"status": "pending"})
+        assert await company.later(minutes=61) == {}  # it may turn out to be one more
+        await company.footnote.store.run(Connection.execute, unread, {"status": "indexed"})
+        mail = texts(await company.later(minutes=16))
         ((to_owner,), (to_hr,)) = mail.pop("UOLA"), mail.pop(HR)
         assert "ola/plan.docx\nIt seems to be damaged" in to_owner and "“now and then”" in to_owner
         assert "don't name here: 2" in to_hr and not any(name in to_hr for name in ("layoffs", "merger", "copying"))
