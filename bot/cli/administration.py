@@ -26,7 +26,7 @@ def approve(path: str, docs: Path | None) -> None:
     from index.ingestion import approval
 
     try:
-        approved = approval.approve(deployment_engine(docs and settings_for(docs)), path)
+        approved = approval.approve(deployment_engine(settings_for(docs) if docs else None), path)
     except LookupError as error:
         raise click.ClickException(f"{error}. See `footnote status`.") from None
     for document in approved:

@@ -25,21 +25,22 @@ def doctor(send_alert: bool) -> None:
     from bot.cli.printing import show_finding
     from bot.cli.remote import Remote
     from bot.cli.target import refuse_other_database, settings_for
-    from bot.data_folder import DataFolder
+    from bot.data_folder import DataFolder, ServiceAddress
 
     settings = settings_for(None)
     refuse_other_database(settings)
     for package in ("bot", "index"):  # the findings say the same
         logging.getLogger(package).setLevel(logging.ERROR)
 
-    async def run(service: Remote | None) -> list[bool]:
+    async def run(service: ServiceAddress | None) -> list[bool]:
         from bot.monitoring.doctor import examine
 
-        findings = examine(settings, service and partial(service.command, "probe"), send_alert=send_alert)
+        probe = partial(Remote(service).command, "probe") if service else None
+        findings = examine(settings, probe, send_alert=send_alert)
         return [show_finding(each.name, each.fault, each.note) async for each in findings]
 
     with DataFolder(settings.data_dir).claim() as service:
-        passed = asyncio.run(run(service and Remote(service)))
+        passed = asyncio.run(run(service))
     raise SystemExit(0 if all(passed) else 1)
 
 
