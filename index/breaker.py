@@ -53,7 +53,8 @@ class Breaker:
 
 def cause_of(error: BaseException) -> str:
     """One line, fit to be shown."""
-    return without_secrets(str(error).partition("\n")[0]) or type(error).__name__
+    said = getattr(error, "message", None) if type(error).__module__.startswith("pymilvus") else None  # str() wraps it
+    return without_secrets(str(said or error).partition("\n")[0]) or type(error).__name__
 
 
 def without_secrets(text: str) -> str:

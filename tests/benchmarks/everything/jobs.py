@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import shutil
 import time
 
 from bot.coordination.leases import LEASE_SECONDS
+from tests.sample_files import write_mixed_documents
 
-_FOREVER, _PATIENCE_SECONDS = 2**40, 40
+_FOREVER, _PATIENCE_SECONDS, _NEW_FILES = 2**40, 40, 8
 _EDITED, _OLD, _NEW = "handbook/travel.md", "$340", "$345"
 
 
@@ -28,15 +30,27 @@ async def each(watch):
         for (name,) in watch.database.execute("SELECT id FROM jobs ORDER BY id").fetchall():
             await watch.beside_answers(f"job: {name}", _run(watch, name))
         await watch.beside_answers("the 10 seconds after them, while letters go out", asyncio.sleep(10))
+        await watch.beside_answers(f"{_NEW_FILES} new files, until they are embedded", _add(watch))
     finally:
+        shutil.rmtree(watch.docs / "added", ignore_errors=True)
         file.write_text(text)
         os.utime(file, ns=(was.st_atime_ns, was.st_mtime_ns))
 
 
 async def _edit(watch, file, text):
-    newest = watch.one("SELECT max(id) FROM versions")
+    before = watch.one("SELECT count(*) FROM versions")
     file.write_text(text)
-    while watch.one("SELECT max(id) FROM versions") == newest:  # noqa: ASYNC110
+    await _until_indexed(watch, before + 1)
+
+
+async def _add(watch):
+    before = watch.one("SELECT count(*) FROM versions")
+    await asyncio.to_thread(write_mixed_documents, watch.docs / "added", _NEW_FILES, seed=2)
+    await _until_indexed(watch, before + _NEW_FILES)
+
+
+async def _until_indexed(watch, versions):
+    while watch.one("SELECT count(*) FROM versions") < versions:  # noqa: ASYNC110
         await asyncio.sleep(0.05)
     await watch.service.wait_until_indexed()
 
