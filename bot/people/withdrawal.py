@@ -8,6 +8,8 @@ from bot.people.audit import SHOWN, audit, note
 from bot.turns import outbox
 from index.ingestion import editing
 
+_LETTERS_PER_STEP = 200  # messages wait for the database meanwhile
+
 
 @dataclass(frozen=True)
 class Viewer:
@@ -23,8 +25,11 @@ def withdraw(engine: Engine, document_id: int, by: str | None) -> list[Viewer]:
     shown = (audit.c.document_id == document_id) & (audit.c.action == SHOWN)
     with engine.begin() as connection:
         note(connection, by, "withdrew", "", document_id)
-        outbox.retract(connection, select(audit.c.letter_id).where(shown))
-        last = func.max(audit.c.at)
-        groups = (audit.c.user, audit.c.detail)
+    last, groups = func.max(audit.c.at), (audit.c.user, audit.c.detail)
+    with engine.connect() as connection:
+        letters = connection.scalars(select(audit.c.letter_id).where(shown).order_by(audit.c.id.desc())).all()
+        for start in range(0, len(letters), _LETTERS_PER_STEP):
+            outbox.retract(connection, letters[start : start + _LETTERS_PER_STEP])
+            connection.commit()
         viewers = select(*groups, func.count(), last).where(shown).group_by(*groups).order_by(last.desc())
         return [Viewer(*row) for row in connection.execute(viewers)]

@@ -2,11 +2,11 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, bindparam, literal, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from agent.reply import Reply
 from agent.trace import Trace
@@ -85,7 +85,7 @@ class Outbox:
             documents = letter.reply.document_ids if letter.is_notice else letter.reply.grounds
             note_shown(connection, letter.user, documents, letter.place, row.id)
             if documents and connection.scalar(_WITHDRAWN, {"ids": list(documents)}):  # while this was on its way
-                retract(connection, select(literal(row.id)))
+                retract(connection, [row.id])
 
     def _note_failure(self, connection: Connection, row: Row[Any], letter: Letter, error: ChannelError) -> None:
         now, place = time.time(), letter.place
@@ -121,12 +121,17 @@ def put(connection: Connection, letter: Letter) -> bool:
     return connection.scalar(insert, _row_of(letter)) is not None
 
 
-def retract(connection: Connection, letter_ids: Select[Any]) -> None:
+def retract(connection: Connection, letter_ids: Collection[int]) -> None:
     """Queues the deletion of what was posted for these letters."""
-    for row in connection.execute(select(outbox).where(outbox.c.id.in_(letter_ids))).all():
-        if row.receipts:
-            nothing, place = Reply("chat", "en", ""), Place(row.channel, "retractions")
-            put(connection, Letter(f"retract-{row.id}", None, place, nothing, (), True, tuple(row.receipts)))
+    posted = connection.execute(select(*outbox.c["id", "channel", "receipts"]).where(outbox.c.id.in_(letter_ids)))
+    nothing = Reply("chat", "en", "")
+    rows = [
+        _row_of(Letter(f"retract-{id_}", None, Place(channel, "retractions"), nothing, (), True, tuple(receipts)))
+        for id_, channel, receipts in posted
+        if receipts
+    ]
+    if rows:
+        connection.execute(upsert(connection.engine, outbox).on_conflict_do_nothing(), rows)
 
 
 def _row_of(letter: Letter) -> dict[str, Any]:
