@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from agent.answering.confidence import confidence_in
+from agent.answering.confidence import BEYOND_DOUBT, confidence_in
 from agent.answering.quoting import joined, quote, text_of
 from agent.answering.sources import cite
 from agent.clarifying.variants import Group, groups_of
@@ -39,13 +39,13 @@ def compose(answers: Sequence[Answer], coming: Sequence[Document], language: Lan
     if quoted:
         unanswered = (answer.results.query.text for answer in answers if not answer.hits)
         notes += (say("part_unanswered", language, question=question) for question in unanswered)
+    sure = _confidence_by_passage(answers)
+    if doubted := "".join(f"[{n}]" for n, (hit, _) in enumerate(quoted, 1) if sure[hit.stored.id] < BEYOND_DOUBT):
+        lines.insert(0, say("unsure", language, numbers=doubted))
     body = "\n\n".join((*(lines or [say("refusal", language)]), "\n".join(dict.fromkeys(notes)))).strip()
-    used = grounds_of((hit for hit, _ in quoted), answers)
-    sure = (
-        1.0 if a.whole and a.results.query.must else confidence_in(hit, a.results) for a in answers for hit in a.hits
-    )
+    used, surest = grounds_of((hit for hit, _ in quoted), answers), max(sure.values(), default=0.0)
     action: Action = "answer" if quoted else "refuse"
-    return Reply(action, language, body, citations, document_ids=used, grounds=used, confidence=max(sure, default=0.0))
+    return Reply(action, language, body, citations, document_ids=used, grounds=used, confidence=surest)
 
 
 def grounds_of(cited: Iterable[Hit], answers: Sequence[Answer]) -> tuple[int, ...]:
@@ -67,6 +67,16 @@ def notes_on(
                 del announced[document.id]
     notes += (say("coming", language, title=d.title, date=d.scope.effective) for d in announced.values())
     return notes + [say("assumed", language, group=a.assumed.label(language)) for a in answers if a.assumed]
+
+
+def _confidence_by_passage(answers: Sequence[Answer]) -> dict[int, float]:
+    sure: dict[int, float] = {}
+    for answer in answers:
+        is_lookup = answer.whole and answer.results.query.must
+        for hit in answer.hits:
+            own = 1.0 if is_lookup else confidence_in(hit, answer.results)
+            sure[hit.stored.id] = max(own, sure.get(hit.stored.id, 0))
+    return sure
 
 
 def _quotes(answers: Sequence[Answer]) -> list[tuple[Hit, list[Span]]]:

@@ -13,6 +13,7 @@ from index.search.results import Hit, Results
 
 SURE_ENOUGH = 0.5
 SURE_ENOUGH_WITHOUT_RERANKER = 0.6
+BEYOND_DOUBT = 0.7  # below this about a third of the answers are wrong, so the reply says that it is unsure
 _CROWDED = -1.2  # a lead of 30%
 
 # fmt: off

@@ -11,11 +11,14 @@ from index.search import terms
 
 _NAME = re.compile(r"(?<![.?!] )(?<!^)\b[A-Z][\w-]+(?: [A-Z][\w-]+)*", re.ASCII)
 _TOKEN = re.compile(r"[\w'-]+")
+_LENGTHS = tuple("天日周月个次")  # 三天假 names no kind of leave
 _subject_words = lru_cache(20_000)(terms.subject_words)
 
 
 def lacks_a_name(question: str, text: str) -> bool:
-    """Whether the question names something, such as Juneteenth or IVF, that the text does not."""
+    """Whether the question names something, such as Juneteenth, IVF or a kind of leave, that the text does not."""
+    if terms.is_chinese(question) and _lacks_the_leave(question, text):
+        return True
     names = [name for name in _NAME.findall(question) if terms.words(name) and not countries(name)]
     is_title_case = len(" ".join(names).split()) > len(question.split()) / 2 and not terms.is_chinese(question)
     held = set(terms.words(text))
@@ -43,6 +46,18 @@ def is_another_kind(question: str, text: str, titles: Sequence[str], excerpt: st
         else thing in headed and kind not in in_titles and (kind, thing) not in pairs
         for kind, thing in _word_pairs(question)
         if kind in asked
+    )
+
+
+def _lacks_the_leave(question: str, text: str) -> bool:
+    """The segmenter cuts 育儿假 in two, and 假 matches any other leave."""
+    endings = (terms.segments(question[: found.end()])[-2:] for found in re.finditer("假(?![如设])", question))
+    kinds = (kind for ending in endings for kind, leave in pairwise(ending) if leave == "假" and len(kind) > 1)
+    return any(
+        subject(kind)
+        and not kind.endswith(_LENGTHS)
+        and not re.search(f"{re.escape(kind)}|{re.escape(kind[-1])}.?假", text)
+        for kind in kinds
     )
 
 

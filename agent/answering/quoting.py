@@ -1,5 +1,6 @@
 """Chooses the words of a passage that answer: short, but with their conditions, exceptions and steps."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,7 +8,7 @@ from index.reading.content import Kind
 from index.search.results import Hit
 from index.splitting.outline import DIVISION
 from index.splitting.passage import Passage, Span
-from index.splitting.sentences import size
+from index.splitting.sentences import sentences, size
 from index.splitting.split import LIST_SIZE, SENTENCE_SIZE
 
 _SHORT = 150  # the text around the answer is added up to this size
@@ -90,10 +91,18 @@ def joined(passage: Passage, spans: Iterable[Span]) -> list[Span]:
 
 
 def text_of(passage: Passage, spans: Sequence[Span]) -> str:
-    """Where something is left out between them, or a list goes on after them, it shows."""
-    last = passage.block_at(spans[-1][1] - 1)
-    is_cut_short = [block.kind for block in passage.blocks[last : last + 2]] == [Kind.ITEM, Kind.ITEM]
-    return "\n…\n".join(passage.text[slice(*span)] for span in spans) + ("\n…" if is_cut_short else "")
+    """Where something is left out between them, or a sentence or a list goes on beyond them, it shows."""
+    start, end = spans[0][0], spans[-1][1]
+    last = passage.block_at(end - 1)
+    list_goes_on = [block.kind for block in passage.blocks[last : last + 2]] == [Kind.ITEM, Kind.ITEM]
+    before = "…\n" if _cuts_a_sentence(passage, start) else ""
+    after = "\n…" if list_goes_on or _cuts_a_sentence(passage, end) else ""
+    return before + "\n…\n".join(passage.text[slice(*span)] for span in spans) + after
+
+
+def _cuts_a_sentence(passage: Passage, at: int) -> bool:
+    start, end = passage.block_spans[passage.block_at(at - 1 if at else 0)]
+    return any(first < at - start < last for first, last in sentences(passage.text[start:end], math.inf))
 
 
 class _Selection:
@@ -105,7 +114,7 @@ class _Selection:
     def size(self) -> float:
         return self._size_of(self.spans)
 
-    def add(self, spans: Iterable[Span], limit: float = float("inf")) -> bool:
+    def add(self, spans: Iterable[Span], limit: float = math.inf) -> bool:
         """All of them, or none if that would pass the limit."""
         merged = joined(self._passage, [*self.spans, *spans])
         if fits := self._size_of(merged) <= limit:

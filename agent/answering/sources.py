@@ -16,7 +16,7 @@ def cite(hit: Hit, spans: Sequence[Span], language: Language) -> Citation:
     quote = text_of(passage, spans)
     # "Yes." means nothing without the question that it answers, which may not be the one asked.
     if passage.headings and passage.headings[-1].endswith(("?", "？")):
-        quote = passage.headings[-1] + ("\n…\n" if spans[0][0] else "\n") + quote
+        quote = passage.headings[-1] + ("\n…\n" if spans[0][0] else "\n") + quote.removeprefix("…\n")
     heading = source_name(hit)
     if page := passage.blocks[passage.block_at(hit.best.span[0])].page:
         heading = say("on_page", language, source=heading, page=page)

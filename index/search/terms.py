@@ -54,6 +54,11 @@ def subject_words(text: str) -> list[str]:
     return list(dict.fromkeys(_words(text, _jieba().cut)))
 
 
+def segments(text: str) -> list[str]:
+    """Every Chinese word and sign, in order."""
+    return list(_jieba().cut(normalise(text)))
+
+
 def characters(text: str) -> list[str]:
     """Chinese characters and their pairs, which catch short forms (年假, 年休假) and words cut another way."""
     runs = _HAN.findall(text)

@@ -3,7 +3,11 @@
 import pytest
 
 from agent.agent import Agent
+from agent.answering import composing
+from agent.answering.quoting import text_of
 from agent.question import Question
+from index.reading.content import Block, Kind
+from index.splitting.passage import Passage
 from tests.libraries import NO_MODELS, open_library
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -17,6 +21,22 @@ async def test_the_answer_comes_first_with_its_exception_and_its_source(chat):
     )
     assert reply.citations[0].doc == "travel.md"
     assert reply.llm_calls == 0
+
+
+async def test_a_doubtful_answer_says_so_before_the_quote(chat, monkeypatch):
+    question = "How much can a hotel cost per night?"
+    sure = await chat.ask(question)
+    monkeypatch.setattr(composing, "BEYOND_DOUBT", sure.confidence + 0.001)
+    doubt, rest = (await chat.ask(question)).body.split("\n\n", 1)
+    assert doubt.startswith("I'm not sure that [1] answers") and rest == sure.body
+
+
+async def test_a_quote_that_begins_or_ends_inside_a_sentence_shows_it():
+    text = "Fares are paid. Taxis are paid after ten; buses always; trains never."
+    passage = Passage(0, (), (Block(Kind.PARAGRAPH, text),), ((0, len(text)),))
+    assert text_of(passage, [(0, 15)]) == "Fares are paid."
+    assert text_of(passage, [(16, 41)]) == "Taxis are paid after ten;\n…"
+    assert text_of(passage, [(42, len(text))]) == "…\nbuses always; trains never."
 
 
 async def test_a_table_answers_with_the_row_and_its_column_names(chat):

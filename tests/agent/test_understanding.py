@@ -88,6 +88,9 @@ def test_near_misses():
     assert not misses("婚假几天", "结婚可休10天。", rest="产假另计。")
     assert lacks_a_name("Is Diwali a holiday?", "Easter is a holiday.")
     assert not lacks_a_name("Is Easter Monday a holiday?", "Easter is a holiday.")
+    assert lacks_a_name("育儿假有几天", "产假为158天")
+    assert not lacks_a_name("育儿假有几天", "每年可休育儿假10天")
+    assert not any(lacks_a_name(question, "产假158天，年休假10天") for question in ("想去休年假", "生孩子能请三天假吗"))
 
 
 def test_the_bot_has_each_of_its_words_in_both_languages():
