@@ -40,7 +40,7 @@ async def open_footnote(settings: Settings, *, serving: bool = False) -> AsyncIt
         engine = await asyncio.to_thread(open_engine, settings)
         stack.callback(engine.dispose)
         store = Store(engine)
-        stack.callback(store.close)
+        stack.push_async_callback(asyncio.to_thread, store.close)  # it waits for a transaction under way
         deployment = (await asyncio.to_thread(Catalog(engine).state)).id
         with naming("redis_url"):
             redis = RedisLink(reveal(settings.redis_url), deployment)
