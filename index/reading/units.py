@@ -7,7 +7,12 @@ from dataclasses import replace
 from index.reading.content import Block
 from index.reading.tables import row_block
 
-_UNIT = re.compile(r"(?:^|[\s(（])((?:金额|货币)?单位|Units?|Currency)\s?[:：]\s?([^:：;；。.()（）]{1,20})[)）]?$")
+_UNIT = re.compile(
+    r"""(?: ^ | [(（] | \s(?=[单金货]) )  # "Business Unit: Finance" gives none
+        ((?:金额|货币)?单位|Units?|Currency) \s?[:：]\s? ([^:：;；。.()（）]{1,20}) [)）]?$""",
+    re.VERBOSE,
+)
+_OWN_UNIT = re.compile(r"(?:units?|currency|(?:金额|货币|计量)?单位|币种|货币)$", re.IGNORECASE)
 
 
 def with_units(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -21,5 +26,6 @@ def with_units(blocks: Iterable[Block]) -> Iterator[Block]:
             unit = None
         elif unit and len(names) > 1:
             columns |= names
-            block = replace(row_block([*block.cells, unit]), page=block.page)
+            if not any(map(_OWN_UNIT.match, names)):
+                block = replace(row_block([*block.cells, unit]), page=block.page)
         yield block

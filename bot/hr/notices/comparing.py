@@ -68,7 +68,15 @@ class Versions:
     def _fates(self, old_id: int, new_id: int) -> dict[int, Fate]:
         """By the id of each passage of the old version."""
         compared = compare(self.sections(old_id), self.sections(new_id))
+        if self._is_reread(old_id, new_id):
+            compared = [Fate(fate.old, fate.new, {}, {}) for fate in compared]
         return {passage_id: fate for fate in compared for passage_id in fate.old.passages}
+
+    def _is_reread(self, old_id: int, new_id: int) -> bool:
+        """Whether both are readings of the same file, by two releases of Footnote. Nobody has edited it, then."""
+        query = select(*versions.c["document_id", "recorded_at"]).where(versions.c.id.in_((old_id, new_id))).distinct()
+        with self._engine.connect() as connection:
+            return len(connection.execute(query).all()) == 1
 
 
 def compare(old: Sequence[Section], new: Sequence[Section]) -> list[Fate]:

@@ -19,7 +19,8 @@ from index.sources.listing import File, describe
 from index.storable import storable
 
 # Somebody meant these. Any other fault is an accident, and the last good version goes on answering.
-_WITHDRAWING = (Cause.ENCRYPTED, Cause.EMPTY, Cause.BAD_PROPERTIES)
+_DISCARDING = (Cause.ENCRYPTED, Cause.EMPTY, Cause.UNSUPPORTED)
+_WITHDRAWING = (*_DISCARDING, Cause.BAD_PROPERTIES)
 
 
 def record(engine: Engine, outcomes: Sequence[Outcome], departed: Collection[int]) -> None:
@@ -55,7 +56,7 @@ def _record_fault(writer: Writer, entry: Entry, error: UnreadableError | OSError
     else:
         entry.reading.fault = storable(str(error))
         entry.reading.withdrawn |= error.cause in _WITHDRAWING
-        if error.cause in (Cause.ENCRYPTED, Cause.EMPTY):
+        if error.cause in _DISCARDING:
             entry.reading.current = entry.reading.previous = None
     writer.save(entry)
 
@@ -77,13 +78,14 @@ def _record_extract(
             first_indexing=first_indexing,
         )
         entry.restrictions = entry.restrictions.inheriting([*rules, *(entry.placement.orphans if is_new else ())])
-    version = writer.version_of(entry, extract, outcome.job.file.modified)
+    is_reread = outcome.content_hash == entry.content_hash and entry.reading.format != READER_FORMAT
+    version = writer.version_of(entry, extract, outcome.job.file.modified, is_reread)
     entry.content_hash = outcome.content_hash
     entry.reading = Reading(
         format=READER_FORMAT,
         at=time.time(),
         current=version,
-        previous=_in_effect_before(entry, version, extract),
+        previous=entry.reading.previous if is_reread else _in_effect_before(entry, version, extract),
         withdrawn=False,
         readers=extract.declared.readers,
         personal=extract.personal,

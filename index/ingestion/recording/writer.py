@@ -50,14 +50,17 @@ class Writer:
         if entry.restrictions.rules:
             update_marks(self.connection, entry)
 
-    def version_of(self, entry: Entry, extract: Extract, modified: date) -> Version:
+    def version_of(self, entry: Entry, extract: Extract, modified: date, is_reread: bool) -> Version:
         """The entry's current version if the extract says the same, or else a new one."""
         declared = extract.declared.model_dump(mode="json", exclude_none=True, exclude={"readers"})
         text_hash = digest("\n".join([extract.title, str(declared), *extract.passages]))
+        recorded_at = time.time()
         if current := entry.reading.current:
-            stored_hash = self.connection.scalar(select(versions.c.text_hash).where(versions.c.id == current.id))
-            if stored_hash == text_hash:
+            stored = self.connection.execute(select(versions).where(versions.c.id == current.id)).one()
+            if stored.text_hash == text_hash:
                 return current
+            if is_reread:
+                recorded_at = stored.recorded_at
         version_id = self.connection.execute(
             insert(versions).returning(versions.c.id),
             {
@@ -66,7 +69,7 @@ class Writer:
                 "text_hash": text_hash,
                 "declared": declared,
                 "modified_on": modified,
-                "recorded_at": time.time(),
+                "recorded_at": recorded_at,
                 "passage_count": len(extract.passages),
                 "excerpt_count": extract.excerpt_count,
                 "live": False,

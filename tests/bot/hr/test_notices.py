@@ -6,6 +6,9 @@ from bot.hr import pace
 from bot.people.withdrawal import withdraw
 from bot.turns.message import Message, Place
 from index.ingestion import editing
+from index.ingestion.parsing import extract, outcome
+from index.ingestion.recording import record
+from index.reading.formats import read_content
 from tests.bot.hr.company import labels, only, text_of
 from tests.stand_ins.slack import until
 
@@ -24,6 +27,20 @@ def with_properties(text, *lines):
 async def open_company(company):
     async with company.running(FILES):
         yield company
+
+
+async def test_a_file_that_a_new_release_reads_differently_is_no_news(open_company, monkeypatch):
+    company = open_company
+    await company.follow("UANN", HOTEL)
+    with monkeypatch.context() as new_release:
+        for module in (record, outcome):
+            new_release.setattr(module, "READER_FORMAT", 99)
+        new_release.setattr(extract, "read_content", lambda name, data: read_content(name, data.replace(b"$", b"USD ")))
+        await company.edit({})
+        assert await company.later(minutes=61) == {}
+        assert "USD 200" in (await company.ask("UBEN", HOTEL))["text"]
+        await company.edit({"travel.md": HOTELS.replace("200", "250")})
+        assert "USD 250" in (await company.later(minutes=61))["UANN"][0]["text"]
 
 
 async def test_who_is_told_and_how_often(company, database_url):

@@ -2,8 +2,10 @@ import io
 import os
 import shutil
 import unicodedata
+import zipfile
 from dataclasses import replace
 from datetime import date, datetime
+from pathlib import Path
 
 import pytest
 from msoffcrypto.format.ooxml import OOXMLFile
@@ -231,6 +233,16 @@ async def test_an_encrypted_file_is_withdrawn(drive):
         await drive.scan()
     assert drive.texts() == {}
     assert drive.problems()["leave.docx"].startswith("skipped: encrypted")
+
+
+async def test_a_file_that_gains_a_hidden_slide_it_cannot_drop_is_withdrawn(drive):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "reading/older_formats.zip") as saved:
+        drive.write("leave.ppt", saved.read("notes.ppt"))
+        await drive.scan()
+        assert "15 days" in drive.texts()["leave.ppt"]
+        drive.write("leave.ppt", saved.read("hidden.ppt"))
+    await drive.scan()
+    assert drive.texts() == {}
 
 
 async def test_a_file_deleted_while_it_is_read_never_appears(drive, monkeypatch):

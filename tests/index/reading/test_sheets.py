@@ -121,6 +121,12 @@ def test_what_stands_above_the_header_does_not_rename_the_file(name, above, head
     assert (document.title, document.passages[-1].headings) == ("Hotel caps", headings)
 
 
+@pytest.mark.parametrize(("above", "column"), [("Currency: USD", "Currency"), ("Business Unit: Finance", "Days")])
+def test_a_row_gets_no_unit_that_is_not_its_own(above, column):
+    rows = [[above], ["City", "Cap", column], ["Paris", 200, "EUR"]]
+    assert texts(read_content("a.csv", csv_file(rows)))[-1] == f"City: Paris; Cap: 200; {column}: EUR"
+
+
 def test_a_unit_above_a_table_goes_with_its_rows_and_no_others():
     rows = [["单位：万元"], ["部门", "预算"], ["销售", 120], ["研发", 300], [], ["部门", "人数"], ["销售", 12]]
     assert texts(read_content("a.csv", csv_file(rows)))[1:] == [
