@@ -48,4 +48,5 @@ class PersonalMemory:
 
     def _erase(self, connection: Connection) -> None:
         connection.execute(choices.delete().where(choices.c.user == self._user))
-        connection.execute(turns.update().where(turns.c.lane == self._user), {"forgotten": True})
+        answered = turns.update().where(turns.c.lane == self._user, turns.c.closed_at.is_not(None))
+        connection.execute(answered, {"forgotten": True})

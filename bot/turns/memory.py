@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, get_args
 
-from sqlalchemy import Connection, Select, bindparam, literal_column, select
+from sqlalchemy import Connection, Select, bindparam, exists, literal_column, select
 
 from agent.reply import Action, Reply
 from bot.coordination.store import from_json, to_json
@@ -78,7 +78,10 @@ def expire_choices(connection: Connection) -> None:
 
 
 def remember_summary(connection: Connection, turn: Turn, summary: Summary) -> None:
-    connection.execute(turns.update().where(turns.c.id == turn.id), {"summary": to_json(summary)})
+    """Not if what it sums up was erased while the turn was being answered."""
+    earlier = turns.alias()
+    stands = exists().where(earlier.c.id == turns.c.follows, ~earlier.c.forgotten)
+    connection.execute(turns.update().where(turns.c.id == turn.id, stands), {"summary": to_json(summary)})
 
 
 def _previous_turn(connection: Connection, turn: Turn) -> int | None:

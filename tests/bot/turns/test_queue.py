@@ -195,6 +195,20 @@ async def test_people_see_and_erase_their_own_memory(bot, agent, library):
     assert await own.read() == Remembered((), ()) and agent.history() == []
 
 
+async def test_memory_erased_during_a_turn_does_not_come_back_as_its_summary(bot, agent):
+    for number in range(memory.HISTORY_TURNS):
+        await bot.turns.ask(message(f"q{number}"))
+    slow, asked = agent.hold("Erase it"), message("Erase it")
+    waiting = asyncio.create_task(bot.turns.ask(asked))
+    await until(lambda: agent.questions[-1].text == "Erase it")
+    await agent.questions[-1].memory.erase()
+    slow.set()
+    await waiting
+    await bot.turns.drain()
+    await bot.turns.ask(message("later"))
+    assert (agent.history(), agent.questions[-1].summary) == (["Erase it"], "")
+
+
 async def test_a_choice_made_in_private_is_not_used_where_others_read(bot, agent):
     agent.replies["Manager"] = Reply("answer", "en", "20 days", choice="Manager")
     await bot.turns.ask(message("Manager"))
