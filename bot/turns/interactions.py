@@ -64,10 +64,16 @@ class Interactions:
         self._access = access
         self._handlers: dict[str, Handler] = {}
         self._commands: dict[str, str] = {}
+        self._harmless: set[str] = set()
         self._home: list[Callable[[Click], Awaitable[Sequence[Section]]]] = []
 
-    def on(self, action: str, handler: Handler, *, commands: Sequence[str] = ()) -> None:
-        """`commands` are the words, in either language, that call it after `/footnote`."""
+    def on(self, action: str, handler: Handler, *, commands: Sequence[str] = (), while_paused: bool = False) -> None:
+        """`commands` are the words, in either language, that call it after `/footnote`.
+
+        Only an action that shows no document may work `while_paused` after a leak.
+        """
+        if while_paused:
+            self._harmless.add(action)
         self._handlers[action] = handler
         self._commands |= dict.fromkeys(commands, action)
 
@@ -78,7 +84,9 @@ class Interactions:
         click = await self._with_language(click, language)
         if not await self._access.is_admitted(click.user):
             return say("employees_only", click.language)
-        if self._access.is_paused and not click.fields and click.action != "sign_in":  # nobody's typing is lost
+        if (
+            self._access.is_paused and not click.fields and click.action not in self._harmless
+        ):  # nobody's typing is lost
             return say("answering_paused", click.language)
         if handler := self._handlers.get(click.action):
             return await handler(click)

@@ -19,7 +19,7 @@ async def attach(footnote: Footnote, settings: Settings, stack: AsyncExitStack) 
         footnote.turns.extensions.append(SourceLinks(address_of(settings)))
     inviting = invitations.Invitations(footnote, settings)
     footnote.turns.extensions.insert(0, inviting)
-    footnote.interactions.on(invitations.ACTION, inviting.on_command, commands=invitations.COMMANDS)
+    footnote.interactions.on(invitations.ACTION, inviting.on_command, commands=invitations.COMMANDS, while_paused=True)
     footnote.loops.append(invitations.Greeting(footnote.store, address_of(settings)))
     deployment = (await asyncio.to_thread(footnote.library.catalog.state)).id
     footnote.handlers[PAGES] = Site(footnote, settings, deployment).handle
