@@ -89,6 +89,8 @@ def _verdict(status: dict[str, Any]) -> str:
         return "No document is indexed, so nothing can be answered."
     if status["agree"]:
         return "The catalog and both indexes agree."
+    if status["loading"]:
+        return "The models are still loading, so the vector index cannot be compared yet."
     if status["indexing"]:
         return "The indexes are behind the catalog, and catch up while `footnote serve` runs."
     if status["vector_excerpts"] is None and status["keyword_passages"] == status["passages"]:

@@ -1,12 +1,13 @@
 """Reads the settings. A wrong one stops the start, with its name and the remedy."""
 
-import codecs
 import io
 import os
 import re
 from difflib import get_close_matches
+from math import inf
 from pathlib import Path
 
+from charset_normalizer import from_bytes
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
@@ -84,11 +85,12 @@ def _load_env_file(path: Path) -> None:
     if not path.is_file():
         return
     try:
-        content = path.read_bytes()
-        is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell and Notepad save
-        text = content.decode("utf-16" if is_utf_16 else "utf-8-sig").replace("\r\n", "\n")
-    except (OSError, UnicodeError) as error:
-        raise SetupError(f"{path.resolve()} cannot be read ({type(error).__name__}). Save it as UTF-8.") from None
+        read = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16"], threshold=inf).best()
+    except OSError as error:
+        raise SetupError(f"{path.resolve()} cannot be read ({error.strerror}).") from None
+    if read is None:
+        raise SetupError(f"{path.resolve()} cannot be read. Save it as UTF-8.")
+    text = str(read).replace("\r\n", "\n")
     values = {}
     for line in parse_stream(io.StringIO(text)):
         if line.error or (line.key and line.value is None) or "\0" in line.original.string:
