@@ -68,11 +68,13 @@ class FeishuChannel:
             try:
                 sent = await self._send(letter, cards[number], marks[number])
             except RefusalError as error:
-                if error.code not in FILTERED:
+                if error.code not in FILTERED or letter.is_notice or letter.about:  # its sender has to learn of that
                     raise
                 log.warning("Feishu's content filter refused %s (%s).", letter.request_id, error)
                 word = replace(letter.reply, body=say("feishu_filtered", letter.reply.language), options=())
                 sent = await self._send(letter, _cards(replace(letter, reply=word))[0], marks[number])
+                if not message_id_in(letter.request_id):  # whoever clicked knows why, but only a turn is settled so
+                    raise
             return await self._keep_earliest(sent, marks[number]) if maybe_posted and not chat else sent["message_id"]
 
         return await post_parts(len(cards), posted, post_part, SECONDS_BETWEEN_PARTS)

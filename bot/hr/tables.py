@@ -129,8 +129,18 @@ handovers = Table(
     Column("recipient", String, nullable=False, info=ERASES),
     Column("question", String, nullable=False),
     Column("at", Double, nullable=False, index=True, info=EXPIRES),
-    Column("letter_id", Integer, index=True),  # of the question or the reply, until it is posted or given up
-    Column("reply", String),
+    Column("letter_id", Integer, index=True),  # of the question, until it is posted or given up
+    Column("reply", String),  # the latest of its replies
+)
+
+# Those that have arrived or are on their way.
+handover_replies = Table(
+    "handover_replies",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("token", ForeignKey("handovers.token", ondelete="CASCADE"), nullable=False, index=True),
+    Column("text", String, nullable=False),
+    Column("letter_id", Integer, index=True),  # until it is posted or given up
 )
 
 approved = Table(

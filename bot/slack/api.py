@@ -80,9 +80,10 @@ class SlackApi:
 def _refusal(method: str, response: Any) -> ChannelError:
     data = getattr(response, "data", None)
     code = data.get("error") if isinstance(data, dict) else None
-    if code in ("ratelimited", "rate_limited") or getattr(response, "status_code", None) == 429:
+    status = getattr(response, "status_code", None) or response.status  # aiohttp's own response, if the JSON is broken
+    if code in ("ratelimited", "rate_limited") or status == 429:
         wait = response.headers.get("Retry-After", "")
         return ChannelError(f"{method}: ratelimited", retry_after=int(wait) if wait.isdigit() else 1)
     if code is None:
-        return ChannelError(f"{method}: the reply was not Slack's")
+        return ChannelError(f"{method}: the reply was not Slack's (HTTP {status})")
     return ChannelError(f"{method}: {code}", permanent=code not in PASSING_ERRORS | TOKEN_ERRORS)

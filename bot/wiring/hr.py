@@ -1,11 +1,13 @@
 """HR's buttons, commands and jobs."""
 
+import asyncio
 from contextlib import AsyncExitStack
 from functools import partial
 
 from apscheduler.triggers.cron import CronTrigger
 from apscheduler.triggers.interval import IntervalTrigger
 
+from bot.coordination.schedule import POLL_SECONDS, Work
 from bot.footnote import Footnote
 from bot.hr.approved.approval import Approving
 from bot.hr.approved.suspension import Suspending
@@ -41,19 +43,19 @@ def _add_interactions(footnote: Footnote, desk: Desk, hand_over: HandOver, remin
     on("rate", Rating(desk, hand_over).rate)
     on("section", following.show)
     on("follow", following.follow)
-    on("unfollow", following.unfollow)
+    on("unfollow", following.unfollow, while_paused=True)
     on("ask_hr", hand_over.ask)
     on("hr_reply", Replying(desk).reply)
     on("approve", Approving(desk).approve)
     on("still_right", reminding.confirm)
     on("later", reminding.put_off)
-    on("erase_memory", commands.erase_memory)
-    on("help", commands.help, commands=("help", "帮助"))
+    on("erase_memory", commands.erase_memory, while_paused=True)
+    on("help", commands.help, commands=("help", "帮助"), while_paused=True)
     on("following", following.listing, commands=("following", "what i follow", "我的关注", "关注"))
     on("memory", commands.memory, commands=("memory", "what you remember", "记忆", "你记得什么"))
-    on("forget", commands.forget, commands=("forget me", "forget", "忘记我"))
-    on("mute", commands.mute, commands=("stop notices", "stop", "停止通知"))
-    on("unmute", commands.unmute, commands=("start notices", "start", "开启通知"))
+    on("forget", commands.forget, commands=("forget me", "forget", "忘记我"), while_paused=True)
+    on("mute", commands.mute, commands=("stop notices", "stop", "停止通知"), while_paused=True)
+    on("unmute", commands.unmute, commands=("start notices", "start", "开启通知"), while_paused=True)
     for part in (commands.welcome, reminding.home, following.listing, commands.notices, commands.memory):
         footnote.interactions.on_home(part)
 
@@ -74,7 +76,18 @@ def _add_jobs(footnote: Footnote, desk: Desk, suspending: Suspending, reminding:
     async def hand_overs() -> None:
         await suspending.run()
         await replying.follow_up()
-        await suspending.tell_approvers()
+        if not footnote.access.is_paused:
+            await suspending.tell_approvers()
+
+    def after_pause(work: Work) -> Work:
+        """It waits, since its next time may be a week off."""
+
+        async def run() -> None:
+            while footnote.access.is_paused:  # noqa: ASYNC110
+                await asyncio.sleep(POLL_SECONDS)
+            await work()
+
+        return run
 
     def often(longest: float) -> IntervalTrigger:
         """Often enough that a short rest is not drawn out."""
@@ -84,7 +97,7 @@ def _add_jobs(footnote: Footnote, desk: Desk, suspending: Suspending, reminding:
     add("hr gaps", often(60), gaps)
     add("hr notices", often(60), notices)
     add("hr hand-overs", often(60), hand_overs)
-    add("hr troubles", often(900), Trouble(desk).run)
-    add("hr reminders", at(day_of_week="mon-fri", hour=REMINDER_HOUR), reminding.run)
+    add("hr troubles", often(900), after_pause(Trouble(desk).run))
+    add("hr reminders", at(day_of_week="mon-fri", hour=REMINDER_HOUR), after_pause(reminding.run))
     # The later hours are for when the HR channel could not be reached.
-    add("hr digest", at(day_of_week="mon", hour=f"{digest.HOUR}-17"), partial(digest.send_digest, desk))
+    add("hr digest", at(day_of_week="mon", hour=f"{digest.HOUR}-17"), after_pause(partial(digest.send_digest, desk)))

@@ -37,7 +37,7 @@ async def send_digest(desk: Desk) -> None:
     if last := await desk.read(latest, destination(name)[0], _PREFIX):
         if await desk.read(delivery_of, last.id) in ("failed", "dropped"):
             await _mark(desk, gaps.c.digested_at >= last.created_at, None)
-        elif last.created_at >= due_at:
+        elif last.created_at >= desk.start_of(monday):  # a missed one may have been made up before the hour
             return
     if not await desk.read(Connection.scalar, select(gaps.c.turn_id).where(_NEW, gaps.c.at < due_at).limit(1)):
         return

@@ -3,13 +3,14 @@
 import secrets
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, Select, select
 
 from agent.wording import Language, say
 from bot.channels.layout import shorten
 from bot.hr.clicks import LONGEST_TEXT, typed
 from bot.hr.desk import Desk
 from bot.hr.letters import delivery_of, letter_to, put_tracked
+from bot.hr.tables import handover_replies as replies
 from bot.hr.tables import handovers
 from bot.people.audit import note_shown
 from bot.turns import inbox, outbox
@@ -18,6 +19,12 @@ from bot.turns.message import Button, Letter
 from index.storable import storable
 
 _REMINDER = 300  # characters of a question that are enough to recognise it by
+_QUESTIONS_UNDER_WAY = select(handovers).where(handovers.c.letter_id > 0)
+_REPLIES_UNDER_WAY = (
+    select(*replies.c["token", "letter_id"], *handovers.c["user", "recipient", "question"])
+    .join_from(replies, handovers)
+    .where(replies.c.letter_id > 0)
+)
 
 
 class Replying:
@@ -50,9 +57,12 @@ class Replying:
     async def follow_up(self) -> None:
         """Tells whoever is waiting in vain, and lets them try again."""
         desk = self._desk
-        for row, has_arrived in await desk.read(_ended):
-            letter = None if has_arrived else _word_of_loss(row, await desk.language_of(row.recipient))
-            await desk.post(_settle, row, letter)
+        for row, has_arrived in await desk.read(_ended, _QUESTIONS_UNDER_WAY):
+            letter = None if has_arrived else _question_lost(row, await desk.name_of(row.recipient))
+            await desk.post(_settle_question, row, letter)
+        for row, has_arrived in await desk.read(_ended, _REPLIES_UNDER_WAY):
+            letter = None if has_arrived else _reply_lost(row, await desk.language_of(row.recipient))
+            await desk.post(_settle_reply, row, letter)
 
     async def _dialog(self, click: Click, row: Row[Any], text: str) -> Dialog:
         language = click.language
@@ -85,30 +95,45 @@ def _note_reply(connection: Connection, token: str, text: str, letters: tuple[Le
     mine = handovers.update().where(handovers.c.token == token)
     # Nothing is sent if it is submitted twice, or if "forget me" has come in between.
     if connection.execute(mine.where(handovers.c.reply.is_distinct_from(text)), {"reply": text}).rowcount:
-        connection.execute(mine, {"letter_id": put_tracked(connection, letters[0])})
+        connection.execute(mine, {"letter_id": None})  # the question has evidently arrived
+        sent = {"token": token, "text": text, "letter_id": put_tracked(connection, letters[0])}
+        connection.execute(replies.insert(), sent)
         outbox.put(connection, letters[1])
 
 
-def _ended(connection: Connection) -> list[tuple[Row[Any], bool]]:
-    rows = connection.execute(select(handovers).where(handovers.c.letter_id > 0)).all()
-    deliveries = ((row, delivery_of(connection, row.letter_id)) for row in rows)
+def _ended(connection: Connection, under_way: Select[Any]) -> list[tuple[Row[Any], bool]]:
+    deliveries = ((row, delivery_of(connection, row.letter_id)) for row in connection.execute(under_way).all())
     return [(row, delivery == "posted") for row, delivery in deliveries if delivery != "waiting"]
 
 
-def _word_of_loss(row: Row[Any], recipients_language: Language) -> Letter:
-    if row.reply:
-        name, language, key = row.recipient, recipients_language, "hr_reply_not_delivered"
-        again = [Button(say("hr_reply", language), "hr_reply", row.token)]
-    else:
-        name, language, key = row.user, row.language, "hr_not_delivered"
-        again = [Button(say("hr_ask", language), "ask_hr", str(row.turn_id))] if row.turn_id else []
-    body = say(key, language, question=shorten(row.question, _REMINDER))
-    return letter_to(name, f"hr-failed-{row.letter_id}", language, body, again, about=[row.user])
+def _question_lost(row: Row[Any], recipients_name: str) -> Letter:
+    """It does not quote the question, which may be what a content filter refused."""
+    again = [Button(say("hr_ask", row.language), "ask_hr", str(row.turn_id))] if row.turn_id else []
+    body = say("hr_not_delivered", row.language, name=recipients_name)
+    return letter_to(row.user, f"hr-failed-{row.letter_id}", row.language, body, again, about=[row.user])
 
 
-def _settle(connection: Connection, row: Row[Any], word_of_loss: Letter | None) -> None:
+def _reply_lost(row: Row[Any], language: Language) -> Letter:
+    again = [Button(say("hr_reply", language), "hr_reply", row.token)]
+    body = say("hr_reply_not_delivered", language, question=shorten(row.question, _REMINDER))
+    return letter_to(row.recipient, f"hr-failed-{row.letter_id}", language, body, again, about=[row.user])
+
+
+def _settle_question(connection: Connection, row: Row[Any], word_of_loss: Letter | None) -> None:
     mine = (handovers.c.token == row.token) & (handovers.c.letter_id == row.letter_id)
-    if connection.execute(handovers.update().where(mine), {"letter_id": None}).rowcount and word_of_loss:
+    if not word_of_loss:
+        connection.execute(handovers.update().where(mine), {"letter_id": None})
+    elif connection.execute(handovers.delete().where(mine)).rowcount:
         outbox.put(connection, word_of_loss)
-        lost = handovers.update().values(reply=None) if row.reply else handovers.delete()
-        connection.execute(lost.where(handovers.c.token == row.token))
+
+
+def _settle_reply(connection: Connection, row: Row[Any], word_of_loss: Letter | None) -> None:
+    mine = replies.c.letter_id == row.letter_id
+    if not word_of_loss:
+        connection.execute(replies.update().where(mine), {"letter_id": None})
+    elif connection.execute(replies.delete().where(mine)).rowcount:
+        outbox.put(connection, word_of_loss)
+        latest = select(replies.c.text).where(replies.c.token == row.token).order_by(replies.c.id.desc()).limit(1)
+        connection.execute(
+            handovers.update().where(handovers.c.token == row.token), {"reply": connection.scalar(latest)}
+        )

@@ -56,7 +56,7 @@ class Noticing:
 
     async def _note_deletion(self, gone: Row[Any]) -> None:
         desk = self._desk
-        if not (new := await desk.read(deletions.successor, desk.versions, gone)):
+        if not (new := await desk.read(deletions.successor, desk, gone)):
             await desk.write_in_steps(_note_notices, await desk.read(deletions.notices_for, gone))
         elif new.recorded_at <= desk.rested_before:
             await self._carry_over(gone, new.id, new.document_id)

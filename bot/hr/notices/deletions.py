@@ -1,23 +1,32 @@
 """Who relied on a document that has gone, and whether another has taken its place. All of these block."""
 
+import re
 import time
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from sqlalchemy import CompoundSelect, Connection, Row, exists, func, literal, select, union
 
-from bot.hr.notices.comparing import Versions
+from bot.hr.desk import Desk
 from bot.hr.notices.sections import words_of
 from bot.hr.owners.due import DAY, RECENT_DAYS
 from bot.hr.shelf import LATEST
 from bot.hr.tables import follows, notices, quotes, topics
 from bot.turns.tables import turns
+from index.catalog.encoding import decode_scope
 from index.catalog.tables import documents, versions
 from index.ingestion.entry import Status
 from index.sources.config import CHECKS
 
 WHOLE_DOCUMENT = 0  # as a notice's section
 _CANDIDATES = 20
+_READING_SECONDS = 600  # that a file which came with the deletion may take, however short the rest
+_EDITION = re.compile(
+    r"(?<!\d)(?:19|20)\d\d(?:[-./]\d\d?){0,2}(?!\d)(?:年度?)?|(?:最终|最新|修订|新)?版本?|修订|副本"
+    r"|(?<![a-z])(?:(?:v|version|rev) ?\d+(?:\.\d+)*|final|new|revised|updated|copy|fy)(?![a-z])"
+)
+_COMPARED = (*versions.c["document_id", "title", "text_hash", "recorded_at", "scope", "applies_to"], documents.c.path)
 
 
 def untold(connection: Connection, since: float) -> Sequence[Row[*tuple[Any, ...]]]:
@@ -26,8 +35,7 @@ def untold(connection: Connection, since: float) -> Sequence[Row[*tuple[Any, ...
         documents.c.status == Status.GONE, documents.c.gone_at > since, documents.c.withdrawn_at.is_(None)
     )
     relying = _relying(gone).subquery()
-    columns = (*versions.c["document_id", "title", "text_hash", "recorded_at"], versions.c.id.label("version_id"))
-    query = select(*columns, documents.c.gone_at).join_from(versions, documents)
+    query = select(*_COMPARED, versions.c.id.label("version_id"), documents.c.gone_at).join_from(versions, documents)
     return connection.execute(
         query.where(versions.c.id.in_(select(relying.c.version_id))).order_by(versions.c.id)
     ).all()
@@ -40,31 +48,45 @@ def notices_for(connection: Connection, gone: Row[Any]) -> list[dict[str, Any]]:
     return [row._asdict() | rest for row in rows if row.version_id == gone.version_id]
 
 
-def successor(connection: Connection, history: Versions, gone: Row[Any]) -> Row[Any] | None:
-    """The latest version of a copy, or of a document that came as this one went, with most of its sentences.
+def successor(connection: Connection, desk: Desk, gone: Row[Any]) -> Row[Any] | None:
+    """The latest version of the one document that came as this one went, with its name and most of its sentences.
 
-    One that stood beside it, such as another country's, is no successor however alike it is.
+    One that stood beside it, such as another country's, is no successor however alike it is. In doubt there is none.
     """
-    since, earlier = max(gone.gone_at - DAY, (gone.recorded_at + gone.gone_at) / 2), versions.alias()
-    is_old = exists().where(earlier.c.document_id == documents.c.id, earlier.c.recorded_at < since)
-    is_copy, is_new = versions.c.text_hash == gone.text_hash, (versions.c.recorded_at >= since) & ~is_old
+    since, own = max(gone.gone_at - DAY, (gone.recorded_at + gone.gone_at) / 2), versions.alias()
+    until = gone.gone_at + max(desk.settings.notice_delay_seconds, _READING_SECONDS)
+    came_at = select(func.min(own.c.recorded_at)).where(own.c.document_id == documents.c.id).scalar_subquery()
+    is_new = (versions.c.recorded_at >= since) & came_at.between(since, until)
+    is_copy = versions.c.text_hash == gone.text_hash
     likeliest = (is_copy.desc(), versions.c.title != gone.title, func.abs(versions.c.recorded_at - gone.gone_at))
-    query = select(*versions.c["id", "document_id", "title", "recorded_at"]).select_from(LATEST)
-    query = query.where(documents.c.source_id != CHECKS, is_copy | is_new).order_by(*likeliest).limit(_CANDIDATES)
-    said = history.sentences(gone.version_id)
-    for row in connection.execute(query).all():
-        kept = len(said & history.sentences(row.id))
-        if kept == len(said) or (2 * kept > len(said) and _are_namesakes(gone.title, row.title)):
-            return row
-    return None
+    query = select(*_COMPARED, versions.c.id).select_from(LATEST).where(documents.c.source_id != CHECKS, is_new)
+    said = desk.versions.sentences(gone.version_id)
+    found = [
+        row
+        for row in connection.execute(query.order_by(*likeliest).limit(_CANDIDATES)).all()
+        if _are_namesakes(gone, row) and _is_for(gone) == _is_for(row)
+        if not decode_scope(row.scope).has_expired(desk.day())
+        if 2 * len(said & desk.versions.sentences(row.id)) > len(said)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
-def _are_namesakes(*titles: str) -> bool:
-    """As "Travel 2026" and "Travel 2027 final" are, and the hotel rates of two cities are not."""
-    shorter, longer = sorted(
-        ({word for word in words_of(title).split() if word.isalpha()} for title in titles), key=len
-    )
-    return shorter <= longer
+def _is_for(version: Row[Any]) -> tuple[object, ...]:
+    scope = decode_scope(version.scope)
+    return scope.readers, scope.department, {name.casefold() for name in version.applies_to}
+
+
+def _are_namesakes(old: Row[Any], new: Row[Any]) -> bool:
+    """As "Travel 2026" and "Travel 2027 final" are, and "Leave" and "Leave Canada", or us/leave and ca/leave, not."""
+    title = _without_edition(old.title)
+    if title != _without_edition(new.title) or not any(map(str.isalpha, title)):
+        return False
+    paths = {_without_edition(row.path.removesuffix(PurePosixPath(row.path).suffix)) for row in (old, new)}
+    return len(paths) == 1 or bool(old.text_hash == new.text_hash)
+
+
+def _without_edition(name: str) -> str:
+    return words_of(_EDITION.sub(" ", name.casefold()))
 
 
 def _relying(document_ids: Any) -> CompoundSelect[Any]:

@@ -89,6 +89,18 @@ async def test_a_reply_that_the_content_filter_refuses_leaves_word_and_its_sourc
     assert [cards.text(post["card"]) for post in feishu.posts()] == [f"{say('feishu_filtered', 'zh')}\n[1] IT 服务台"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "words"), [({"about": ("feishu:ou_ann",)}, []), ({"is_notice": True}, []), ({}, ["feishu_filtered"])]
+)
+async def test_any_other_letter_that_the_content_filter_refuses_has_failed(outbound, feishu, kind, words):
+    feishu.filtered = "13800138000"
+    letter = Letter("other-1", "feishu:ou_ann", Place("feishu"), Reply("chat", "en", "Call 13800138000."), **kind)
+    with pytest.raises(ChannelError) as raised:
+        await outbound.post(letter, maybe_posted=False)
+    assert raised.value.permanent
+    assert [cards.text(post["card"]) for post in feishu.posts()] == [say(key, "en") for key in words]
+
+
 async def test_a_post_too_old_to_recall_is_overwritten_for_as_long_as_that_is_allowed(outbound, feishu):
     (receipt,) = await outbound.post(reply_to(feishu, DIRECT), maybe_posted=False)
     with time_machine.travel(time.time() + 15 * 86400), pytest.raises(ChannelError, match="230031") as raised:

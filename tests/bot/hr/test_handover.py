@@ -2,8 +2,10 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
+from sqlalchemy import Connection, select
 
 from bot.hr import insights
+from bot.hr.tables import handover_replies
 from bot.people import keeping
 from bot.turns.interactions import Click
 from bot.turns.message import Message, Place
@@ -78,7 +80,7 @@ async def test_a_personal_question_goes_only_to_the_confidential_contact(open_co
     await company.submit("UCAT", await company.press("UCAT", await company.ask("UCAT", "Is there a gym?"), "Ask HR"))
     await company.settle()
     mail = await company.later(minutes=2)
-    assert "nobody has seen it" in only(mail, "UCAT")
+    assert "nobody has seen it" in only(mail, "UCAT") and "gym" not in str(mail)  # a filter would refuse this too
     company.slack.closed_channels.clear()
     await company.submit("UCAT", await company.press("UCAT", mail["UCAT"][0], "Ask HR"))
     assert "Is there a gym?" in only(await company.settle(), HR)
@@ -197,6 +199,23 @@ async def test_a_hand_over_names_sources_only_while_they_may_be_read(open_compan
     company.slack.closed_channels.clear()
     await company.submit("UOLA", await company.press("UOLA", mail["UOLA"][0], "Reply"), reply="It is $45.")
     assert "It is $45." in (await company.settle())["UANN"][0]["text"]
+
+
+async def test_each_of_several_replies_arrives_or_fails_on_its_own(company, database_url):
+    async with company.running({"meals.md": MEALS}, database_url=database_url):
+        copy = await company.hand_over("UANN", DINNER, "It is $45.")
+        (question,) = (post for post in company.slack.posts() if post["channel"] == HR and "Reply" in labels(post))
+        dialog = await company.press("UHAL", question, "Reply")
+        company.slack.closed_channels["DANN"] = "channel_not_found"
+        for text in ("It is $46.", "It is $47."):
+            await company.submit("UHAL", dialog, reply=text)
+        await company.settle()
+        assert ["couldn't deliver" in post["text"] for post in (await company.later(minutes=2))[HR]] == [True, True]
+        draft = await company.press("UHAL", copy, "Save as approved answer")
+        assert field(draft, "answer")["initial_value"] == "It is $45."
+
+        await company.footnote.store.run(keeping.forget, "slack:UANN")
+        assert await company.footnote.store.run(Connection.scalar, select(handover_replies)) is None
 
 
 async def test_a_waiting_letter_goes_with_the_person_whose_words_it_holds(open_company):

@@ -1,11 +1,15 @@
+import asyncio
+
 from sqlalchemy import Connection, select
 
 from bot.hr import insights
 from bot.people import keeping
 from bot.tables import metadata
+from bot.wiring import hr as wiring
 from index.access import EVERYONE
 from index.catalog.tables import documents
 from tests.bot.hr.company import HR, labels, only, text_of
+from tests.waiting import until
 
 
 def policy(subject, *properties):
@@ -120,6 +124,42 @@ async def test_the_digest_gives_nobody_away_and_forgetting_leaves_nothing(compan
         while await company.footnote.store.run(keeping.expire_some, 90):
             pass
         assert await company.footnote.store.run(tables_naming, "UBEN") == {"outbox"}  # its receipts, for withdrawal
+
+
+async def test_a_digest_that_is_made_up_early_on_monday_is_that_weeks(company):
+    async with company.running({"open.md": policy("Parking", "type: x")}):
+        await company.ask("UANN", "Is there a sauna?", channel="C1")
+        assert "sauna" in only(await company.later(days=12, hours=21), HR)  # 07:00, and last Monday was missed
+        await company.ask("UBEN", "Is there a library?", channel="C1")
+        assert await company.later(hours=3) == {}
+        assert "library" in only(await company.later(days=7), HR)
+
+
+async def test_no_document_is_named_during_a_leak_and_all_is_made_up_after_it(company, monkeypatch):
+    monkeypatch.setattr(wiring, "POLL_SECONDS", 0.01)
+    files = {"fig.md": policy("Fig", "review_every: weekly", "owner: slack:UOLA")}
+    files |= {"odd.md": policy("Odd", "review_every: now and then", "owner: slack:UEVE")}
+    async with company.running(files):
+        await company.ask("UANN", "Is there a sauna?", channel="C1")
+        await company.later(minutes=20)
+        schedule, posts = company.footnote.schedule, len(company.slack.posts())
+        with monkeypatch.context() as leak:
+            leak.setattr(type(company.footnote.access), "is_paused", property(lambda _: True, lambda *_: None), False)
+            company.clock.shift(8 * 86400)
+            rounds = []
+            for name in ("hr troubles", "hr reminders", "hr digest"):  # each holds up the round that comes to it
+                rounds.append(asyncio.create_task(schedule.run_due()))
+                await until(lambda name=name: name in schedule._held)
+            await asyncio.sleep(0.2)
+            await company.footnote.turns.drain()
+            assert len(company.slack.posts()) == posts
+            assert "Start notices" in labels(await company.command("UBEN", "stop notices"))
+            assert "/footnote" in text_of(await company.command("UBEN", "help"))
+            assert "paused" not in text_of(await company.command("UBEN", "forget me"))
+            assert "paused" in text_of(await company.command("UBEN", "memory"))
+        await asyncio.gather(*rounds)
+        mail = texts(await company.settle())
+        assert "Fig policy" in mail["UOLA"][0] and "odd.md" in mail["UEVE"][0] and "sauna" in mail[HR][0]
 
 
 def tables_naming(connection, user):

@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from agent.reply import Citation, Reply
 from bot.turns import outbox
+from bot.turns.message import ChannelError, Place
 from bot.turns.tables import outbox as letters
 from tests.stand_ins import slack_payloads as payloads
 from tests.waiting import until
@@ -28,6 +29,12 @@ async def test_a_failed_or_uncertain_post_ends_in_exactly_one_reply(bot, slack, 
     await bot.turns.drain()
     assert [post["text"] for post in slack.posts(root)] == ["About Leave?"]
     assert await failures(bot) == []
+
+
+async def test_an_outage_is_reported_with_its_http_status(bot, slack):
+    slack.faults["conversations.info"].append("bad gateway")
+    with pytest.raises(ChannelError, match=r"not Slack's \(HTTP 502\)"):
+        await bot.channels["slack"].is_public(Place("slack", "C1", private=False))
 
 
 async def test_retry_after_is_waited_out_and_later_replies_stay_behind(bot, slack):
