@@ -11,6 +11,7 @@ from agent.clarifying.variants import for_countries
 from agent.question import Question, Said
 from agent.recording import Recorder
 from agent.understanding.follow_up import (
+    after_a_refusal,
     as_follow_up,
     for_another_country,
     in_conversation,
@@ -67,6 +68,8 @@ class Finder:
 
     async def _find(self, text: str, history: Sequence[Said], filters: Filters, share: float) -> Finding:
         text = for_another_country(text, history) or text
+        if afresh := after_a_refusal(text, history):
+            text, history = afresh, ()
         query = Query(text, self._question.audience, filters, must=required_term(text))
         query = in_conversation(query, history)
         if query.conversation and leans_on_context(text):

@@ -8,7 +8,7 @@ from agent.clarifying.countries import countries, country_name, without_countrie
 from agent.question import Said
 from agent.understanding.small_talk import small_talk
 from agent.understanding.subject import subject
-from agent.wording import language_of
+from agent.wording import LANGUAGES, language_of, say
 from index.search import terms
 from index.search.results import Hit, Query, Results
 from index.splitting.sentences import pieces
@@ -94,6 +94,18 @@ def for_another_country(text: str, history: Sequence[Said]) -> str | None:
     if not (_only_a_country(text) and asked) or leans_on_context(asked[-1]):
         return None
     return f"{without_countries(asked[-1])} ({country_name(countries(text)[0], language_of(asked[-1]))})"
+
+
+def after_a_refusal(text: str, history: Sequence[Said]) -> str | None:
+    """What to search for, without the conversation, if its subject was not found.
+
+    As a follow-up it would be given the benefit of the doubt, and be answered about some earlier subject.
+    """
+    said = _without_small_talk(history)
+    refusals = tuple(say("refusal", language) for language in LANGUAGES)
+    if len(said) < 2 or said[-2] is not _anchor(said) or not said[-1].text.startswith(refusals):
+        return None
+    return f"{_gist(said[-2:-1])} {text}" if leans_on_context(text) and len(subject(text)) < _FEW_WORDS else text
 
 
 def _only_a_country(text: str) -> bool:

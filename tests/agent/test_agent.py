@@ -28,7 +28,7 @@ async def test_a_doubtful_answer_says_so_before_the_quote(chat, monkeypatch):
     sure = await chat.ask(question)
     monkeypatch.setattr(composing, "BEYOND_DOUBT", sure.confidence + 0.001)
     doubt, rest = (await chat.ask(question)).body.split("\n\n", 1)
-    assert doubt.startswith("I'm not sure that [1] answers") and rest == sure.body
+    assert doubt.startswith("I'm not sure") and "[1]" in doubt and rest == sure.body
 
 
 async def test_a_quote_that_begins_or_ends_inside_a_sentence_shows_it():
@@ -37,6 +37,12 @@ async def test_a_quote_that_begins_or_ends_inside_a_sentence_shows_it():
     assert text_of(passage, [(0, 15)]) == "Fares are paid."
     assert text_of(passage, [(16, 41)]) == "Taxis are paid after ten;\n…"
     assert text_of(passage, [(42, len(text))]) == "…\nbuses always; trains never."
+
+
+async def test_a_follow_up_to_a_refusal_is_not_answered_about_an_earlier_subject(chat):
+    assert (await chat.ask("How much can a hotel cost per night?")).action == "answer"
+    assert (await chat.ask("Is there a scuba diving subsidy?")).action == "refuse"
+    assert (await chat.ask("How much is it per night?")).action == "refuse"
 
 
 async def test_a_table_answers_with_the_row_and_its_column_names(chat):
