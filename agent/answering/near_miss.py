@@ -21,7 +21,7 @@ def lacks_a_name(question: str, text: str) -> bool:
         return True
     names = [name for name in _NAME.findall(question) if terms.words(name) and not countries(name)]
     is_title_case = len(" ".join(names).split()) > len(question.split()) / 2 and not terms.is_chinese(question)
-    held = set(terms.words(text))
+    held = terms.held_by(text)
     return not is_title_case and any(held.isdisjoint(terms.words(name)) for name in names)
 
 
@@ -36,7 +36,7 @@ def is_another_kind(question: str, text: str, titles: Sequence[str], excerpt: st
             len(word) > 1 and word[-1] in endings and not re.search(".?".join(map(re.escape, word)), text.casefold())
             for word in asked
         )
-    held, pairs = set(terms.words(text)), set(_word_pairs(text))
+    held, pairs = terms.held_by(text), set(_word_pairs(text))
     things, headed = ({thing for _, thing in found} for found in (pairs, _word_pairs(titles[-1])))
     in_titles = set(terms.words("\n".join(titles)))
     # Under "Bereavement leave", a mention of a parent does not make it parental leave.

@@ -61,9 +61,11 @@ def meets_what_is_new(hit: Hit, query: Query) -> bool:
     text, closeness = query.text, hit.best.closeness
     if not query.context or not (new := subject(text)) or _REPLIES.match(text):
         return True
-    if set(countries(text)) & set(countries(f"{hit.text_with_titles}\n{hit.document.path.upper()}")):
+    if (named := set(countries(text))) and named & set(
+        countries(f"{hit.text_with_titles}\n{hit.document.path.upper()}")
+    ):
         return True
-    words = set(terms.words(hit.text_with_titles))
+    words = terms.held_by(hit.text_with_titles)
     words |= {word[:length] for word in words for length in (4, 5)}  # "temp", "tech", "admin"
     held = len(words.intersection(new)) / len(new)
     if _SWAPS_SUBJECT.search(text):

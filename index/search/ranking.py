@@ -32,15 +32,15 @@ def appraise(
 ) -> Hit:
     """`meaning` is the closeness that counts for each excerpt: with the context's, or a stand-in if there is none."""
     passage = stored.passage
-    above = set(terms.words("\n".join((stored.document.title, *passage.headings))))
-    held = [above.union(terms.words(passage.text[slice(*span)])) for span in passage.excerpts]
+    above = terms.held_by("\n".join((stored.document.title, *passage.headings)))
+    held = [above | terms.held_by(passage.text[slice(*span)]) for span in passage.excerpts]
     matches = []
     for number, span in enumerate(passage.excerpts):
         overlap = _share(words, held[number])
         fit = _CLOSENESS * meaning[number] + _KEYWORDS * keywords + _OVERLAP * overlap
         own = None if closeness is None else float(closeness[number])
         matches.append(Match(span, overlap, own, meaning[number], fit, score=fit))
-    return Hit(stored, tuple(matches), keywords, _share(words, set().union(*held)))
+    return Hit(stored, tuple(matches), keywords, _share(words, frozenset().union(*held)))
 
 
 def with_verdicts(hits: Sequence[Hit], verdicts: Mapping[tuple[int, int], float]) -> list[Hit]:
@@ -80,5 +80,5 @@ def in_order(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: hit.best.score, reverse=True)
 
 
-def _share(words: Sequence[Word], held: set[str]) -> float:
+def _share(words: Sequence[Word], held: frozenset[str]) -> float:
     return sum(word.rarity for word in words if word.term in held) / (sum(word.rarity for word in words) or 1)

@@ -49,6 +49,12 @@ def words(text: str) -> list[str]:
     return _words(text, _jieba().cut_for_search) + codes(text) + clause_numbers(text)
 
 
+@lru_cache(maxsize=4096)
+def held_by(text: str) -> frozenset[str]:
+    """A document's `words`. The same passages come up again and again."""
+    return frozenset(words(text))
+
+
 def subject_words(text: str) -> list[str]:
     """Each word that carries meaning, once."""
     return list(dict.fromkeys(_words(text, _jieba().cut)))

@@ -17,7 +17,8 @@ from index.splitting.passage import Passage
 DAY = 86400
 SECTIONS = 3
 WORDS = """travel leave parking training overtime bonus laptop visa pension meals hotel phone desk badge shuttle gym
-tuition referral uniform relocation audit privacy vendor invoice mileage holiday sabbatical printer canteen locker""".split()  # noqa: SIM905
+tuition referral uniform relocation audit privacy vendor invoice mileage holiday sabbatical printer canteen
+locker""".split()  # noqa: SIM905
 
 
 class Company:
@@ -108,7 +109,9 @@ class Company:
         group = {"embedder": "", "vector": np.zeros(384, np.float16).tobytes()}
         founders = [{"turn_id": row["turn_id"], "words": " ".join(chance.sample(WORDS, 4))} for row in refused[::2]]
         connection.execute(tables.gap_groups.insert(), [group | row for row in founders])
-        quoted = ({"number": 1, "spans": []} | dict.fromkeys(("topic_id", "passage_id"), self._topic()) for _ in answered)
+        quoted = (
+            {"number": 1, "spans": []} | dict.fromkeys(("topic_id", "passage_id"), self._topic()) for _ in answered
+        )
         connection.execute(tables.quotes.insert(), [row | more for row, more in zip(answered, quoted, strict=True)])
         rated = [
             {"turn_id": row["turn_id"], "at": row["at"], "rating": chance.choice((1, 1, -1))} for row in answered[::10]

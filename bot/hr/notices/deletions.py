@@ -61,9 +61,10 @@ def successor(connection: Connection, desk: Desk, gone: Row[Any]) -> Row[Any] | 
     likeliest = (is_copy.desc(), versions.c.title != gone.title, func.abs(versions.c.recorded_at - gone.gone_at))
     query = select(*_COMPARED, versions.c.id).select_from(LATEST).where(documents.c.source_id != CHECKS, is_new)
     said = desk.versions.sentences(gone.version_id)
-    found = [
+    candidates: Sequence[Any] = connection.execute(query.order_by(*likeliest).limit(_CANDIDATES)).all()
+    found: list[Row[Any]] = [
         row
-        for row in connection.execute(query.order_by(*likeliest).limit(_CANDIDATES)).all()
+        for row in candidates
         if _are_namesakes(gone, row) and _is_for(gone) == _is_for(row)
         if not decode_scope(row.scope).has_expired(desk.day())
         if 2 * len(said & desk.versions.sentences(row.id)) > len(said)
