@@ -39,7 +39,7 @@ def test_the_runbook_has_an_entry_for_each_alert():
         name.lower() for name in re.findall(r"^### (\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)
     }
     rules = yaml.safe_load((DEPLOY / "prometheus/rules.yml").read_text())["groups"][0]["rules"]
-    assert entries == {*KINDS, *(rule["alert"].lower() for rule in rules)}
+    assert entries == {*KINDS, "trial", *(rule["alert"].lower() for rule in rules)}
     assert all(rule["annotations"]["runbook"] == f"docs/runbook.md#{rule['alert'].lower()}" for rule in rules)
 
 
