@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Engine, func, select
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -26,13 +26,17 @@ class Store:
         self.is_shared = engine.dialect.name != "sqlite"  # other replicas may be at work on it
         self._arrivals = ThreadPoolExecutor(1, "arrivals")
         self._others = ThreadPoolExecutor(2, "store") if self.is_shared else self._arrivals  # SQLite has one writer
+        self._kept: Connection | None = None
 
     async def run(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._on(self._others, lambda connection: work(connection, *args, **kwargs))
+        bound = partial(self._transaction, lambda connection: work(connection, *args, **kwargs))
+        return await asyncio.get_running_loop().run_in_executor(self._others, bound)
 
     async def in_order(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """For storing messages in the order of their arrival."""
-        return await self._on(self._arrivals, lambda connection: work(connection, *args, **kwargs))
+        """For storing messages in the order of their arrival. The work must be safe to repeat."""
+        run = self._on_own_connection if self.is_shared else self._transaction
+        bound = partial(run, lambda connection: work(connection, *args, **kwargs))
+        return await asyncio.get_running_loop().run_in_executor(self._arrivals, bound)
 
     async def insist(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Wait out a locked, full or absent database: once a message is acknowledged, nobody sends it again."""
@@ -46,9 +50,23 @@ class Store:
     def close(self) -> None:
         for threads in (self._arrivals, self._others):
             threads.shutdown(cancel_futures=True)
+        if self._kept:
+            self._kept.close()
 
-    async def _on(self, threads: ThreadPoolExecutor, work: Callable[[Connection], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(threads, partial(self._transaction, work))
+    def _on_own_connection(self, work: Callable[[Connection], T]) -> T:
+        """The pool would first test its connection, and the acknowledgement waits for each trip to the server."""
+        if self._kept:
+            try:
+                with self._kept.begin():
+                    return work(self._kept)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            self._kept.close()
+            self._kept = None
+        self._kept = self.engine.connect()
+        with self._kept.begin():
+            return work(self._kept)
 
     def _transaction(self, work: Callable[[Connection], T]) -> T:
         with self.engine.begin() as connection:

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
+from sqlalchemy import Connection, func, select
 
 from bot.coordination import leases, store, workers
 from bot.coordination.redis_link import RedisLink
@@ -123,6 +124,16 @@ async def test_a_turn_outlasts_a_restart_of_the_database(replica, slack, agent, 
             await asyncio.to_thread(server.start)
             await bot.turns.receive(direct("second"))
             await bot.turns.drain()
+    assert texts(slack) == ["About first", "About second"]
+
+
+async def test_a_message_is_stored_though_the_database_has_closed_its_connection(replica, slack, agent):
+    async with replica(agent) as bot:
+        await bot.turns.receive(direct("first"))
+        backend = await bot.store.in_order(Connection.scalar, select(func.pg_backend_pid()))
+        assert await bot.store.run(Connection.scalar, select(func.pg_terminate_backend(backend, 5000)))
+        await bot.turns.receive(direct("second"))
+        await bot.turns.drain()
     assert texts(slack) == ["About first", "About second"]
 
 
