@@ -5,8 +5,6 @@ on an idle machine, and many times as long once anything else is running.
 """
 
 import math
-import os
-import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +20,6 @@ from index.models.ports import Vectors
 
 tokenizing = threading.Lock()  # tokenizers are not thread-safe
 _GPU_BATCH = 32
-_NICENESS = 7  # behind storing messages, and ahead of reading files
 _cores = cache(torch.get_num_threads)  # asked before any thread is kept to one
 
 
@@ -49,10 +46,4 @@ def run(
 
 @cache
 def _threads(count: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(count, "model", _prepare_thread)
-
-
-def _prepare_thread() -> None:
-    torch.set_num_threads(1)
-    if sys.platform == "linux":  # elsewhere this would hold back the whole process
-        os.nice(_NICENESS)
+    return ThreadPoolExecutor(count, "model", torch.set_num_threads, (1,))
